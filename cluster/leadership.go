@@ -1,0 +1,195 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/skillcenter/skillcenter/fsm"
+)
+
+// handoverAttempts bounds the transfers that Handover tries.
+const handoverAttempts = 3
+
+// Duty is work for the leader alone. It starts once a new leader has caught up.
+// On stepping down its context ends, and no other leadership begins until it returns.
+type Duty func(ctx context.Context, l *Leadership)
+
+type duties struct {
+	mu    sync.Mutex
+	all   []Duty
+	added signal
+}
+
+// AddDuty runs d during every leadership of this replica, the present one included.
+func (c *Cluster) AddDuty(d Duty) {
+	c.duties.mu.Lock()
+	c.duties.all = append(c.duties.all, d)
+	c.duties.mu.Unlock()
+	c.duties.added.raise()
+}
+
+func (d *duties) after(n int) []Duty {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.all[n:])
+}
+
+// Leadership is one term of this replica as the leader, from the moment it has caught up.
+type Leadership struct {
+	c        *Cluster
+	ctx      context.Context
+	term     uint64
+	appender *appender
+	barriers *batcher[struct{}, int64]
+	probes   *batcher[struct{}, struct{}]
+	liveness *liveness
+}
+
+// Term is the Raft term.
+func (l *Leadership) Term() uint64 { return l.term }
+
+// Propose is Cluster.Propose, except that the command is never sent to another
+// leader, and goes ahead of clients' writes under overload.
+func (l *Leadership) Propose(ctx context.Context, cmd fsm.Command) (fsm.Result, error) {
+	if l.ctx.Err() != nil {
+		return fsm.Result{}, errNoLeader()
+	}
+	ctx, cancel := context.WithTimeout(ctx, holdTime)
+	defer cancel()
+	o := l.c.outbox
+	w := &write{body: fsm.Encode(cmd), seenRev: l.c.State().Rev(), urgent: true, pinned: true}
+	if err := o.add(w); err != nil {
+		return fsm.Result{}, err
+	}
+	b := o.lend([]*write{w})
+	o.settle(b, l.appender.offer(b))
+	return o.wait(ctx, l.ctx, w)
+}
+
+func (c *Cluster) leadWhenElected(ctx context.Context) {
+	for ctx.Err() == nil {
+		v := c.view.Load()
+		if v.leader == c.id {
+			c.lead(v)
+		}
+		<-v.ctx.Done()
+	}
+}
+
+// lead catches up, serves and runs the duties until the view ends, then waits for them.
+func (c *Cluster) lead(v *view) {
+	l := &Leadership{c: c, ctx: v.ctx, term: v.term}
+	for _, err := l.barrier(nil); err != nil; _, err = l.barrier(nil) {
+		if !pause(v.ctx, retryPause) {
+			return
+		}
+	}
+	l.appender, l.liveness = newAppender(), newLiveness(l)
+	l.barriers, l.probes = newBatcher(l.barrier), newBatcher(l.probe)
+
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	wg.Go(func() { l.appendAll() })
+	wg.Go(func() { l.barriers.run(v.ctx) })
+	wg.Go(func() { l.probes.run(v.ctx) })
+	wg.Go(func() { l.liveness.keepTime(v.ctx) })
+	c.leading.Store(l)
+	defer c.leading.Store(nil)
+
+	for started := 0; ; {
+		for _, duty := range c.duties.after(started) {
+			wg.Go(func() { duty(v.ctx, l) })
+			started++
+		}
+		if !c.duties.added.wait(v.ctx) {
+			return
+		}
+	}
+}
+
+// leadership is the present one, if this replica leads and has caught up.
+func (c *Cluster) leadership() (*Leadership, error) {
+	l := c.leading.Load()
+	if l == nil || l.ctx.Err() != nil || c.Err() != nil {
+		return nil, errNotLeading
+	}
+	return l, nil
+}
+
+// barrier returns a rev that covers every write acknowledged, anywhere, before it was called.
+// VerifyLeader would not do: it passes on a leader that is behind, or deposed.
+func (l *Leadership) barrier([]struct{}) (int64, error) {
+	if err := l.c.await(l.ctx, func() raft.Future { return l.c.raft.Barrier(holdTime) }); err != nil {
+		return 0, err
+	}
+	return l.c.State().Rev(), l.c.Err()
+}
+
+// probe makes Raft send heartbeats now. Only the replies that the transport sees count as contact.
+func (l *Leadership) probe([]struct{}) (struct{}, error) {
+	return struct{}{}, l.c.await(l.ctx, l.c.raft.VerifyLeader)
+}
+
+// confirm waits until no other leader can have been elected earlier than one
+// lease before the call. It returns the moment up to which that is certain.
+func (l *Leadership) confirm(ctx context.Context) (time.Time, error) {
+	since := time.Now().Add(-lease)
+	for attempt := 0; ; attempt++ {
+		if contact := l.c.transport.quorumContact(l.term); contact.After(since) {
+			return contact, nil
+		}
+		if l.ctx.Err() != nil || attempt > 0 && !pause(ctx, retryPause) {
+			return time.Time{}, errNotLeading
+		}
+		if _, _, err := l.probes.join(ctx, struct{}{}); err != nil {
+			return time.Time{}, err
+		}
+	}
+}
+
+// Handover makes the replica stop being Ready and, if it leads, passes the lead
+// to another. Calls keep working meanwhile. Close must follow: Raft can be left
+// wedged by a transfer that is interrupted.
+func (c *Cluster) Handover(ctx context.Context) {
+	c.freshness.leaving.Store(true)
+	for range handoverAttempts {
+		v := c.view.Load()
+		heir, ok := c.heir(v)
+		if !ok {
+			return
+		}
+		err := c.await(ctx, func() raft.Future { return c.raft.LeadershipTransferToServer(heir.ID, heir.Address) })
+		if err == nil || ctx.Err() != nil {
+			break
+		}
+		c.warnings.warn("cannot hand over leadership", "to", replicaOf(string(heir.ID)), "error", err)
+		pause(ctx, retryPause)
+	}
+	// The heir may need this replica's vote, so stay until it has won.
+	ctx, cancel := context.WithTimeout(ctx, c.cfg.callTimeout())
+	defer cancel()
+	for v := c.view.Load(); v.leader == "" || v.leader == c.id; v = c.view.Load() {
+		if !pause(ctx, retryPause) {
+			return
+		}
+	}
+}
+
+// heir is the voter, among those answering, with the most of the log. There is none unless this replica leads.
+func (c *Cluster) heir(v *view) (best raft.Server, ok bool) {
+	if v.leader != c.id {
+		return best, false
+	}
+	var most uint64
+	for _, s := range c.transport.servers() {
+		match, _ := c.transport.progress(s.ID, v.term)
+		if s.Suffrage == raft.Voter && match > most && c.directory.alive(s.ID) && c.answering(s.ID, v.term) {
+			best, most = s, match
+		}
+	}
+	return best, most > 0
+}
