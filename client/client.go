@@ -1,0 +1,76 @@
+// Package client is skillcenter's Go SDK: a Client for consumers and
+// operators, and a Node for a process that hosts skills.
+//
+// A call goes to the replica that last worked, and moves on when that one is
+// down, silent, not ready or stale. It never follows a redirect. A write is
+// sent twice only if that is harmless, and its error says what became of it:
+// protocol.OutcomeUnknown if it may have been applied, ErrUnreachable if no
+// replica got it. Other refusals are a *protocol.Error; see protocol.ReasonOf.
+package client
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"time"
+)
+
+const (
+	defaultRetryFor = 10 * time.Second
+	maxIdlePerAddr  = 64
+	// maxIdleTime is under a replica's own, so that a write does not meet a connection as it closes.
+	maxIdleTime = 20 * time.Second
+)
+
+// ErrUnreachable means that no replica answered. A write that fails with it was not sent.
+var ErrUnreachable = errors.New("no replica is reachable")
+
+// Config says where a cluster is and how to talk to it.
+type Config struct {
+	// Addrs are URLs of replicas; host:port stands for http://host:port. They
+	// are kept for good, beside any that the cluster names later.
+	Addrs []string
+	// AppToken opens the consumer calls. AdminToken opens the admin calls, and
+	// the consumer calls if there is no AppToken. A Node needs neither.
+	AppToken, AdminToken string
+	// HTTPClient, if set, carries the requests. Its redirect policy is not used.
+	HTTPClient *http.Client
+	// RetryFor is how long a failing call starts new rounds of the replicas. Zero means 10 s.
+	RetryFor time.Duration
+}
+
+// Client talks to one cluster. It is safe for concurrent use.
+type Client struct {
+	http                 http.Client
+	ownTransport         bool
+	book                 *addressBook
+	appToken, adminToken string
+	retryFor             time.Duration
+}
+
+// New checks the addresses. It makes no connection.
+func New(cfg Config) (*Client, error) {
+	book, err := newAddressBook(cfg.Addrs)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{book: book, appToken: cfg.AppToken, adminToken: cfg.AdminToken, retryFor: cmp.Or(cfg.RetryFor, defaultRetryFor)}
+	if cfg.HTTPClient != nil {
+		c.http = *cfg.HTTPClient
+	} else {
+		c.ownTransport = true
+		c.http.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxIdlePerAddr, IdleConnTimeout: maxIdleTime}
+	}
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return c, nil
+}
+
+// Addrs are the URLs that the client knows: those it was given, then those it learned.
+func (c *Client) Addrs() []string { return c.book.known() }
+
+// Close releases idle connections, unless they belong to Config.HTTPClient. The client stays usable.
+func (c *Client) Close() {
+	if c.ownTransport {
+		c.http.CloseIdleConnections()
+	}
+}
