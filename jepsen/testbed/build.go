@@ -1,0 +1,41 @@
+//go:build unix
+
+package testbed
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+const serverPackage = "github.com/skillcenter/skillcenter/cmd/skillcenter"
+
+// Build compiles the server into dir, and returns the program's path.
+// The working directory must be inside the skillcenter module.
+func Build(ctx context.Context, dir string, tags ...string) (string, error) {
+	binary, err := filepath.Abs(filepath.Join(dir, strings.Join(append([]string{"skillcenter"}, tags...), "-")))
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags="+strings.Join(tags, ","), "-o", binary, serverPackage)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if _, err := output(cmd); err != nil {
+		return "", fmt.Errorf("build the server: %w", err)
+	}
+	return binary, nil
+}
+
+// output runs cmd, and puts what it complained of into the error.
+func output(cmd *exec.Cmd) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w: %s", cmd.Args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return out, nil
+}

@@ -1,0 +1,10 @@
+// Package testbed runs real skillcenter processes, harms them, and reaches them
+// only through their public ports.
+//
+// Replicas run on a Network: Loopback, which needs no privileges, or
+// Namespaces, whose links can be cut. No process outlives Cluster.Close. On
+// Linux none outlives the calling program either, however that ends.
+//
+// Every wait ends with its context, or after MaxWait. Methods may be called
+// concurrently. The package is empty on systems without Unix signals.
+package testbed
