@@ -1,0 +1,54 @@
+package fsm
+
+import "github.com/skillcenter/skillcenter/protocol"
+
+// maxSwept bounds the work of one Sweep.
+const maxSwept = 1024
+
+// chore is a node or a session that is to be deleted at some time.
+type chore struct {
+	at                int64
+	nodeID, sessionID string
+}
+
+func (tx *txn) schedule(c chore, present bool) {
+	tx.due.set(tx, numberKey(c.at)+joinKey(c.nodeID, c.sessionID), c, present)
+}
+
+func (s *State) dueChore(now int64) (chore, bool) {
+	_, c, ok := s.due.m.Min()
+	return c, ok && c.at <= now
+}
+
+// Sweep deletes some of what has outlived its time: nodes, sessions and tombstones.
+type Sweep struct {
+	MaxTombstones int `cbor:"1,keyasint"`
+}
+
+// Due reports whether the sweep, applied at that time, would delete anything.
+func (c *Sweep) Due(s *State, now int64) bool {
+	_, due := s.dueChore(now)
+	return due || s.dueTombstone(now, c.MaxTombstones) != nil
+}
+
+func (c *Sweep) apply(tx *txn) *protocol.Error {
+	for range maxSwept {
+		chore, due := tx.dueChore(tx.now())
+		if !due {
+			break
+		}
+		if chore.nodeID != "" {
+			tx.deleteNode(tx.Node(chore.nodeID))
+		} else {
+			tx.sessions.remove(tx, tx.Session(chore.sessionID))
+		}
+	}
+	for range maxSwept {
+		m := tx.dueTombstone(tx.now(), c.MaxTombstones)
+		if m == nil {
+			break
+		}
+		tx.collect(m)
+	}
+	return nil
+}
