@@ -69,6 +69,7 @@ func StartNode(ctx context.Context, c *Client, cfg NodeConfig) (*Node, error) {
 		n.lifeline.leave(ctx)
 		return nil, err
 	}
+	<-n.lifeline.rejoined // of the first login, before which nothing was reported
 	life, end := context.WithCancelCause(ctx)
 	go n.live(ctx, life, end)
 	if err := n.report(life, skills); err != nil {

@@ -1,0 +1,40 @@
+// Package sidecar holds what a node needs to stand in for a service in another process.
+package sidecar
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/skillcenter/skillcenter/protocol"
+)
+
+// Probe makes a health check for client.NodeConfig.Healthy. It passes when a GET
+// of the URL gives a 2xx status. It uses no proxy and follows no redirect, and
+// connects afresh each time, as a new caller of the service would.
+func Probe(address string) (func(context.Context) error, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil, fmt.Errorf("%s is not a URL like http://127.0.0.1:9001/health", protocol.Quote(address))
+	}
+	c := &http.Client{
+		Transport:     &http.Transport{DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return func(ctx context.Context) error {
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+		if err != nil {
+			return err
+		}
+		resp, err := c.Do(req)
+		if err != nil {
+			return err
+		}
+		defer resp.Body.Close()
+		if resp.StatusCode/100 != 2 {
+			return fmt.Errorf("%s answered %d %s", u.Redacted(), resp.StatusCode, http.StatusText(resp.StatusCode))
+		}
+		return nil
+	}, nil
+}
