@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Check validates a request against its tags, and returns the first problem as
@@ -65,7 +67,7 @@ func checkStruct(v reflect.Value) *flaw {
 }
 
 func checkValue(v reflect.Value, field *Field) *flaw {
-	if v.Type() == jsonType && JSON(v.Bytes()).Kind() == 'n' {
+	if v.Type() == jsonType && JSON(v.Bytes()).Kind() == 'n' && JSON(v.Bytes()).IsValid() {
 		v.SetZero()
 	}
 	switch {
@@ -128,7 +130,7 @@ func checkString(v reflect.Value, limit *Limit) *flaw {
 }
 
 func checkJSON(value *JSON, field *Field) *flaw {
-	if err := value.Compact(); err != nil {
+	if err := value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)); err != nil {
 		return &flaw{problem: "is not valid JSON"}
 	}
 	if field.Object && value.Kind() != '{' {

@@ -30,7 +30,7 @@ func Unmarshal[T any](data []byte, into *T) error { return json.Unmarshal(data, 
 // fields in warnings. The error is an *Error. Check must follow.
 func Decode[T any](body []byte, into *T) (warnings []string, err error) {
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
-	if len(bytes.TrimSpace(body)) == 0 {
+	if len(bytes.Trim(body, " \t\r\n")) == 0 {
 		return nil, nil
 	}
 	s := scanner{Decoder: jsontext.NewDecoder(bytes.NewBuffer(body))}
