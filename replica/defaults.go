@@ -1,0 +1,12 @@
+package replica
+
+import "github.com/skillcenter/skillcenter/cluster"
+
+// What a zero in Config stands for.
+const (
+	DefaultNodeTTL           = cluster.DefaultNodeTTL
+	DefaultElectionTimeout   = cluster.DefaultElectionTimeout
+	DefaultSnapshotThreshold = cluster.DefaultSnapshotThreshold
+	DefaultTrailingLogs      = cluster.DefaultTrailingLogs
+	DefaultStateBudget       = cluster.DefaultStateBudget
+)
