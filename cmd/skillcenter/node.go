@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/skillcenter/skillcenter/client"
+	"github.com/skillcenter/skillcenter/client/sidecar"
+	"github.com/skillcenter/skillcenter/client/skillfile"
+	"github.com/skillcenter/skillcenter/protocol"
+)
+
+type nodeOptions struct {
+	client.NodeConfig
+	target
+	paths []string
+	check string
+}
+
+func nodeCommand() *cobra.Command {
+	var o nodeOptions
+	cmd := &cobra.Command{
+		Use:   "node --sys-id S --port P [--endpoint URL] [--skills PATH...]",
+		Short: "Keep a service in any language registered, as its sidecar",
+		Long: `Register a service as a node, report its skills and send its heartbeats until SIGTERM or Ctrl-C, then log out.
+It waits for a cluster that is down, and for an id that is in use.`,
+		Example: "  skillcenter node --sys-id ocr --port 9001 --endpoint http://ocr:9001 \\\n    --check http://127.0.0.1:9001/health --skills skills/",
+	}
+	o.nodeFlags(cmd.Flags())
+	o.flags(cmd)
+	logger := logFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := o.complete(cmd, args); err != nil {
+			return err
+		}
+		cred, err := o.credentials(func(c protocol.Credentials) bool { return c.ActivationCode != "" })
+		if err != nil {
+			return needing(varActivation, err)
+		}
+		c, err := o.connect(protocol.Credentials{})
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		o.ActivationCode, o.Logger = cred.ActivationCode, logger(cmd.ErrOrStderr())
+		node, err := client.StartNode(cmd.Context(), c, o.NodeConfig)
+		if err != nil && cmd.Context().Err() != nil {
+			return nil // told to stop while waiting
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Node %s is live. Skills reported: %d.\n", node.ID(), len(o.Skills))
+		return node.Wait()
+	}
+	return cmd
+}
+
+// nodeFlags sends every setting, given or not, so that none lingers from an earlier run with other flags.
+func (o *nodeOptions) nodeFlags(f *pflag.FlagSet) {
+	f.SortFlags = false
+	f.StringVar(&o.SysID, "sys-id", "", "the service's `name`; the node's id is NAME-PORT (required)")
+	o.Port = f.Int("port", 0, "the service's port (required)")
+	f.StringVar(&o.Instance, "instance", "", "`name` that tells apart copies with the same --sys-id and --port")
+	o.Endpoint = f.String("endpoint", "", "`URL` at which consumers reach the service")
+	f.StringArrayVar(&o.paths, "skills", nil, "JSON or YAML files of skills, or folders of them; more `PATH`s may follow")
+	f.StringVar(&o.check, "check", "", "heartbeat only while a GET of this `URL` gives a 2xx status")
+	o.Labels = labels{}
+	f.Var(labels(o.Labels), "label", "a label that resolve can select by; may be repeated")
+	o.Weight = f.Int("weight", protocol.DefaultWeight, "share of the traffic, from 1 to 1000")
+	o.Ephemeral = f.Bool("ephemeral", false, "delete the node at logout, or after 5 minutes offline")
+	f.BoolVar(&o.Takeover, "takeover", false, "displace a live node with the same id, at the start only")
+}
+
+func (o *nodeOptions) complete(cmd *cobra.Command, args []string) (err error) {
+	if o.SysID == "" || !cmd.Flags().Changed("port") {
+		return usagef("--sys-id and --port are required")
+	}
+	if len(args) > 0 && len(o.paths) == 0 {
+		return usagef("unexpected argument %s; paths go after --skills", protocol.Quote(args[0]))
+	}
+	if err := protocol.Check(&o.RegisterRequest); err != nil {
+		return usageError{err}
+	}
+	if o.check != "" {
+		if o.Healthy, err = sidecar.Probe(o.check); err != nil {
+			return usagef("--check %v", err)
+		}
+	}
+	set, err := skillfile.Read(append(o.paths, args...)...)
+	if err != nil {
+		return err
+	}
+	warn(cmd.ErrOrStderr(), set.Warnings...)
+	o.Skills = set.Skills
+	return nil
+}

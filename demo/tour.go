@@ -1,0 +1,156 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/skillcenter/skillcenter/client"
+	"github.com/skillcenter/skillcenter/protocol"
+)
+
+const maxTour = time.Minute
+
+type tour struct {
+	*Demo
+	out    io.Writer
+	admin  *client.Client
+	leader int
+	// nodeLife outlasts the tour; Close ends it.
+	nodeLife context.Context
+}
+
+// Tour starts the cluster, registers nodes, resolves on a follower, stops the
+// leader, writes and resolves without it, and brings it back. Call it once.
+func (d *Demo) Tour(ctx context.Context, out io.Writer) error {
+	ctx, cancel := context.WithTimeout(ctx, maxTour)
+	defer cancel()
+	t := &tour{Demo: d, out: out}
+	t.nodeLife, d.stopNodes = context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, d.stopNodes)() // only if the tour is cut short
+	for i, step := range []struct {
+		title string
+		run   func(context.Context) error
+	}{
+		{"Start three replicas", t.form},
+		{"Register nodes, each through another replica", t.register},
+		{"Resolve on a follower, from its own memory", t.resolveOnFollower},
+		{"Stop the leader, and resolve without it", t.loseLeader},
+	} {
+		fmt.Fprintf(out, "%d. %s\n", i+1, step.title)
+		if err := step.run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tour) say(format string, args ...any) { fmt.Fprintf(t.out, "   "+format+"\n", args...) }
+
+func (t *tour) form(ctx context.Context) (err error) {
+	for i := range size {
+		r, err := t.start(ctx, i)
+		if err != nil {
+			return err
+		}
+		t.replicas = append(t.replicas, r)
+		t.say("%s is at %s", r.ID(), r.URL())
+	}
+	if t.admin, err = t.connect(t.URLs()...); err != nil {
+		return err
+	}
+	if t.leader, err = t.leaderOtherThan(ctx, t.admin, -1); err != nil {
+		return err
+	}
+	t.say("%s is the leader", t.replicas[t.leader].ID())
+	return nil
+}
+
+func (t *tour) register(context.Context) error {
+	for i, cfg := range []client.NodeConfig{
+		sampleNode("ocr", 9001, "eu", scanSkill()),
+		sampleNode("ocr", 9002, "us", scanSkill()),
+		sampleNode("translate", 9101, "eu", textSkill("text.translate", "Translate", "Translates text into English")),
+	} {
+		if err := t.startNode(i, cfg); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startNode gives a node the address of one replica. It learns the others.
+func (t *tour) startNode(via int, cfg client.NodeConfig) error {
+	c, err := t.connect(t.replicas[via].URL())
+	if err != nil {
+		return err
+	}
+	cfg.ActivationCode = t.Credentials().ActivationCode
+	node, err := client.StartNode(t.nodeLife, c, cfg)
+	if err != nil {
+		return fmt.Errorf("start a node of %s: %w", cfg.SysID, err)
+	}
+	t.nodes = append(t.nodes, node)
+	t.say("%s registered through %s, and provides %s@%s", node.ID(), t.replicas[via].ID(), cfg.Skills[0].SkillID, cfg.Skills[0].Version)
+	return nil
+}
+
+func (t *tour) resolveOnFollower(ctx context.Context) (err error) {
+	if t.leader, err = t.leaderOtherThan(ctx, t.admin, -1); err != nil {
+		return err
+	}
+	return t.resolve(ctx, (t.leader+1)%size, "ocr.scan")
+}
+
+// resolve asks one replica, once it has every write so far.
+func (t *tour) resolve(ctx context.Context, on int, skillID string) error {
+	var latest client.Meta
+	if _, err := t.admin.Stats(ctx, client.Strong(), client.Into(&latest)); err != nil {
+		return fmt.Errorf("read the latest rev: %w", err)
+	}
+	r := t.replicas[on]
+	c, err := t.connect(r.URL())
+	if err != nil {
+		return err
+	}
+	found, err := c.Resolve(ctx, protocol.ResolveRequest{SkillID: skillID}, client.MinRev(latest.Rev))
+	if err != nil {
+		return fmt.Errorf("resolve %s on %s: %w", skillID, r.ID(), err)
+	}
+	t.say("%s resolved %s@%s to %s at %s", r.ID(), found.SkillID, found.Version, found.NodeID, found.Endpoint)
+	return nil
+}
+
+func (t *tour) loseLeader(ctx context.Context) (err error) {
+	old := t.leader
+	if err := t.replicas[old].Stop(ctx); err != nil {
+		return fmt.Errorf("stop the leader: %w", err)
+	}
+	t.say("%s is stopped", t.replicas[old].ID())
+	if t.leader, err = t.leaderOtherThan(ctx, t.admin, old); err != nil {
+		return err
+	}
+	t.say("%s is the new leader", t.replicas[t.leader].ID())
+	follower := 0
+	for follower == old || follower == t.leader {
+		follower++
+	}
+	if err := t.resolve(ctx, follower, "ocr.scan"); err != nil {
+		return err
+	}
+	late := textSkill("text.summarize", "Summarize", "Shortens text to its main points")
+	if err := t.startNode(follower, sampleNode("summarize", 9201, "us", late)); err != nil {
+		return err
+	}
+	again, err := t.start(ctx, old)
+	if err != nil {
+		return err
+	}
+	t.replicas[old] = again
+	if _, err := t.leaderOtherThan(ctx, t.admin, -1); err != nil {
+		return err
+	}
+	t.say("%s is back, and has caught up", again.ID())
+	return t.resolve(ctx, old, late.SkillID)
+}
