@@ -1,0 +1,109 @@
+package api
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/skillcenter/skillcenter/protocol"
+)
+
+// How much of a refused body is thrown away, and for how long, before its connection is closed.
+const (
+	maxDrainBytes = 8 * protocol.MaxBodyBytes
+	maxDrainTime  = 2 * time.Second
+)
+
+func success[Reply any](x *exchange, reply *Reply) ([]byte, error) {
+	rev := x.call.Rev()
+	return protocol.Marshal(&protocol.Envelope[Reply]{
+		Status: protocol.StatusSuccess, Data: reply, Rev: &rev, RequestID: x.id, Warnings: x.allWarnings(),
+	})
+}
+
+func (x *exchange) allWarnings() []string {
+	if x.call == nil {
+		return x.warnings
+	}
+	return slices.Concat(x.warnings, x.call.Warnings)
+}
+
+// sendError shows the client a *protocol.Error, and of any other error only that there was one.
+func (x *exchange) sendError(err error) {
+	refusal, ok := errors.AsType[*protocol.Error](err)
+	if !ok {
+		refusal = protocol.Errorf(protocol.Internal, "the replica failed to answer").WithHint("its log has the cause, under this requestId")
+	}
+	// A message may quote bytes that are not UTF-8. They are replaced, which leaves nothing that can fail.
+	body, _ := json.Marshal(&protocol.Envelope[protocol.Empty]{
+		Status: protocol.StatusError, Error: refusal, RequestID: x.id, Warnings: x.allWarnings(),
+	}, jsontext.AllowInvalidUTF8(true))
+	if ms := refusal.Retry.AfterMs; ms > 0 {
+		x.setHeader("Retry-After", strconv.FormatInt((ms+999)/1000, 10))
+	}
+	if refusal.Reason == protocol.Unauthenticated {
+		x.setHeader("WWW-Authenticate", "Bearer")
+	}
+	x.send(refusal.Reason.Kind().HTTP, body)
+}
+
+// send is the one place where a reply is written. A failure to write means that the client has gone.
+func (x *exchange) send(status int, body []byte) {
+	body = append(body, '\n')
+	x.setHeader("Content-Type", "application/json; charset=utf-8")
+	x.setHeader("Content-Length", strconv.Itoa(len(body)))
+	x.setHeader("Cache-Control", "no-store")
+	x.setHeader("X-Content-Type-Options", "nosniff")
+	x.setHeader(protocol.HeaderProtocol, protocol.Version)
+	x.setHeader(protocol.HeaderRequestID, x.id)
+	x.setCallHeaders()
+	// net/http reads what is left of a body before it replies, unless the connection is to close.
+	abandon := !x.bodyRead && (x.r.ContentLength < 0 || x.r.ContentLength > protocol.MaxOpenBodyBytes)
+	if abandon {
+		x.setHeader("Connection", "close")
+	}
+
+	control := http.NewResponseController(x.w)
+	_ = control.SetWriteDeadline(time.Now().Add(x.server.replyTimeout)) // anew, since a use case may wait for long
+	x.status = status
+	x.w.WriteHeader(status)
+	_, _ = x.w.Write(body)
+
+	// Many clients read only after sending everything, and would see a reset instead of the reply.
+	if abandon && control.Flush() == nil {
+		x.release()
+		_ = control.SetReadDeadline(time.Now().Add(maxDrainTime))
+		_, _ = io.CopyN(io.Discard, x.r.Body, maxDrainBytes)
+	}
+}
+
+func (x *exchange) setCallHeaders() {
+	if x.call == nil {
+		return
+	}
+	if x.call.Stale {
+		x.setHeader(protocol.HeaderStale, "true")
+	}
+	if d := x.call.Deprecation; d != nil {
+		x.setHeader("Deprecation", "@"+strconv.FormatInt(time.UnixMilli(d.DeprecatedAt).Unix(), 10))
+		if d.SunsetAt != 0 {
+			x.setHeader("Sunset", time.UnixMilli(d.SunsetAt).UTC().Format(http.TimeFormat))
+		}
+	}
+}
+
+// setHeader keeps the name as it is spelt here.
+func (x *exchange) setHeader(name, value string) {
+	var room []string
+	if i := x.headerCount; i < len(x.headerValues) {
+		room = x.headerValues[i : i : i+1]
+		x.headerCount++
+	}
+	x.w.Header()[name] = append(room, value)
+}

@@ -1,0 +1,102 @@
+// Package api is the HTTP face of a replica. It holds no business rules.
+//
+// It guarantees that a use case runs only for a request that names the
+// protocol, has passed its route's tier and is valid; that every reply of the
+// protocol is an envelope; that nothing redirects; and that clients who are
+// slow or idle hold a bounded share of the server for a bounded time.
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/skillcenter/skillcenter/service"
+)
+
+const (
+	defaultConnections   = 10_000
+	defaultHeldBytes     = 128 << 20
+	defaultHeaderTimeout = 10 * time.Second
+	defaultBodyTimeout   = 30 * time.Second
+	defaultReplyTimeout  = 30 * time.Second
+	// defaultIdleTimeout is above the 90 s of Go's client, so that the side that sends is the one that closes.
+	defaultIdleTimeout = 2 * time.Minute
+
+	maxHeaderBytes = 32 << 10
+)
+
+// Config describes a Server.
+type Config struct {
+	Logger *slog.Logger
+	Limits Limits
+}
+
+// Limits bound what clients can hold. A zero stands for the default.
+type Limits struct {
+	// Connections is how many may be open. One more displaces the one that has kept the server waiting longest.
+	Connections int
+	// HeldBytes is shared by all large bodies and replies. A request that finds it spent is RATE_LIMITED.
+	HeldBytes int64
+	// HeaderTimeout and BodyTimeout run from the start of a request, and
+	// ReplyTimeout from the start of its reply. None limits a use case.
+	HeaderTimeout, BodyTimeout, ReplyTimeout, IdleTimeout time.Duration
+}
+
+// Server serves the protocol over HTTP.
+type Server struct {
+	service      *service.Service
+	log          *requestLog
+	http         *http.Server
+	held         *semaphore.Weighted
+	replyTimeout time.Duration
+}
+
+// New makes a server for every route of the table.
+func New(svc *service.Service, cfg Config) *Server {
+	log := cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	s := &Server{
+		service:      svc,
+		log:          newRequestLog(log),
+		held:         semaphore.NewWeighted(cmp.Or(cfg.Limits.HeldBytes, defaultHeldBytes)),
+		replyTimeout: cmp.Or(cfg.Limits.ReplyTimeout, defaultReplyTimeout),
+	}
+	conns := newConnTable(cmp.Or(cfg.Limits.Connections, defaultConnections))
+	s.http = &http.Server{
+		Handler:           newRouter(s),
+		MaxHeaderBytes:    maxHeaderBytes,
+		ReadHeaderTimeout: cmp.Or(cfg.Limits.HeaderTimeout, defaultHeaderTimeout),
+		ReadTimeout:       cmp.Or(cfg.Limits.BodyTimeout, defaultBodyTimeout), // net/http lifts it at the end of the body
+		WriteTimeout:      s.replyTimeout,
+		IdleTimeout:       cmp.Or(cfg.Limits.IdleTimeout, defaultIdleTimeout),
+		ConnContext:       conns.admit,
+		ConnState:         conns.track,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	s.http.RegisterOnShutdown(conns.closeUnused)
+	return s
+}
+
+// Serve answers on l, and closes it. After Shutdown it returns nil.
+func (s *Server) Serve(l net.Listener) error {
+	if err := s.http.Serve(l); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// Shutdown stops accepting and finishes the requests in progress. Those that outlast ctx are cut off.
+func (s *Server) Shutdown(ctx context.Context) error {
+	err := s.http.Shutdown(ctx)
+	if err == nil || !errors.Is(err, ctx.Err()) {
+		return err
+	}
+	s.log.Warn("cut off requests that did not finish in time")
+	return s.http.Close()
+}

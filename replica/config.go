@@ -1,0 +1,78 @@
+package replica
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/skillcenter/skillcenter/api"
+	"github.com/skillcenter/skillcenter/cluster"
+	"github.com/skillcenter/skillcenter/protocol"
+)
+
+// Config describes a replica. Without a Secret, one that joins no other keeps its own in DataDir.
+type Config struct {
+	cluster.Config
+	// HTTPAddr is bound; port 0 picks a free one.
+	HTTPAddr   string
+	HTTPLimits api.Limits
+	// Overrides that are not empty replace the credentials that come from the secret.
+	Overrides protocol.Credentials
+	// Audit lets through, and counts, node and app requests that have no valid credential.
+	Audit bool
+}
+
+func (cfg *Config) check() error {
+	if cfg.DataDir == "" {
+		return errors.New("--data-dir is empty")
+	}
+	if _, _, err := net.SplitHostPort(cfg.HTTPAddr); err != nil {
+		return fmt.Errorf("--http %q is not host:port", cfg.HTTPAddr)
+	}
+	if cfg.Secret == "" && len(cfg.Join) > 0 {
+		return errors.New("--join needs the cluster's secret: set SC_SECRET or --secret-file")
+	}
+	for _, given := range []struct{ name, value string }{
+		{"the cluster secret", string(cfg.Secret)},
+		{"SC_ADMIN_TOKEN", cfg.Overrides.AdminToken},
+		{"SC_APP_TOKEN", cfg.Overrides.AppToken},
+		{"SC_ACTIVATION_CODE", cfg.Overrides.ActivationCode},
+	} {
+		if err := protocol.Secret(given.value).Check(given.name); err != nil && given.value != "" {
+			return err
+		}
+	}
+	return nil
+}
+
+func (cfg *Config) advertisedURL(bound *net.TCPAddr) (string, error) {
+	if cfg.HTTPURL != "" {
+		u, err := url.Parse(cfg.HTTPURL)
+		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(cfg.HTTPURL, "?#") {
+			return "", fmt.Errorf("--advertise-http %q is not a URL like http://host:8125", cfg.HTTPURL)
+		}
+		return strings.TrimRight(cfg.HTTPURL, "/"), nil
+	}
+	advertise := cfg.Advertise
+	if bound.IP.IsLoopback() {
+		advertise = "" // no other address leads to it
+	}
+	host, err := cluster.AdvertiseHost(advertise, cfg.HTTPAddr)
+	if err != nil {
+		return "", err
+	}
+	return "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)), nil
+}
+
+func (cfg *Config) credentials() protocol.Credentials {
+	defaults := cfg.Secret.Credentials()
+	return protocol.Credentials{
+		AdminToken:     cmp.Or(cfg.Overrides.AdminToken, defaults.AdminToken),
+		AppToken:       cmp.Or(cfg.Overrides.AppToken, defaults.AppToken),
+		ActivationCode: cmp.Or(cfg.Overrides.ActivationCode, defaults.ActivationCode),
+	}
+}
