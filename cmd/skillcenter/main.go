@@ -82,6 +82,8 @@ type hintedError struct {
 	hint string
 }
 
+func (e hintedError) Unwrap() error { return e.error }
+
 func explain(stderr io.Writer, cmd *cobra.Command, err error) (exitCode int) {
 	message, hint, exitCode := err.Error(), "", exitFailure
 	refusal, refused := errors.AsType[*protocol.Error](err)
