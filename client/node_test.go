@@ -203,6 +203,16 @@ func TestAForgottenNodeJoinsAndReportsItsLatestSkills(t *testing.T) {
 	}
 }
 
+func TestANodeJoinsACenterThatLostAllItsData(t *testing.T) {
+	var old replica.Config
+	c := startCenter(t, 1, func(cfg *replica.Config) { old = *cfg })
+	_, stop := c.startNode(&wire{}, c.config("scan"))
+	c.Stop(0)
+	replicatest.Start(t, 1, func(cfg *replica.Config) { cfg.Secret, cfg.HTTPAddr = old.Secret, c.Replicas[0].HTTPAddr() })
+	c.waitUntilProvides("scan")
+	stop()
+}
+
 func TestANodeLogsInAgainWhenItsSessionEnds(t *testing.T) {
 	c, w := startCenter(t, 1), &wire{}
 	c.startNode(w, c.config("scan"))

@@ -65,11 +65,11 @@ func TestYAMLsOwnNotationsBecomeJSON(t *testing.T) {
 func TestUnknownFieldsAreNamed(t *testing.T) {
 	t.Parallel()
 	for _, file := range []string{"a.json", "a.yaml"} {
-		text := "{\"kind\": 1, \"skills\": [\n{\"skillId\": \"a\", \"descripton\": \"x\"}]}"
+		text := "{\"kind\": 1, \"skills\": [\n{\"skillId\": \"a\", \"blurb\": \"x\"}]}"
 		if file == "a.yaml" {
 			text += " # not JSON"
 		}
-		want := []string{file + `: unknown field "kind" was ignored`, file + ": line 2: unknown field descripton was ignored"}
+		want := []string{file + `: unknown field "kind" was ignored`, file + ": line 2: unknown field blurb was ignored"}
 		if _, warnings, err := read(file, text); !slices.Equal(warnings, want) || err != nil {
 			t.Errorf("got %q, %v", warnings, err)
 		}

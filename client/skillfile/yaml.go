@@ -232,7 +232,7 @@ func (c *converter) scalar(n *yaml.Node, wantText bool) (err error) {
 	case tag == "!!null":
 		c.out = append(c.out, "null"...)
 	case !strings.HasPrefix(tag, "!!"):
-		err = fmt.Errorf("the tag %s is not supported; quote text that starts with !", protocol.Quote(tag))
+		err = fmt.Errorf("the tag %s is not supported; if it is text, quote it", protocol.Quote(tag))
 	case tag == "!!bool" && !wantText:
 		var b bool
 		err = n.Decode(&b)
