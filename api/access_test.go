@@ -119,9 +119,10 @@ func TestOneClustersCredentialsAreWorthlessOnAnother(t *testing.T) {
 			visitor.send(route.Method+" "+pathTo(route), `{"skills":[]}`).fails(protocol.Unauthenticated, "")
 		}
 	}
+	ask(stranger, protocol.RouteActivate, protocol.ActivateRequest{AccountRef: foreign.ref, ActivationCode: b.Credentials.ActivationCode}).
+		fails(protocol.InvalidField, "accountRef")
 	for _, r := range []*reply{
 		ask(stranger, protocol.RouteLogin, foreign.account),
-		ask(stranger, protocol.RouteActivate, protocol.ActivateRequest{AccountRef: foreign.ref, ActivationCode: b.Credentials.ActivationCode}),
 		ask(stranger, protocol.RouteActivate, protocol.ActivateRequest{AccountRef: native.ref, ActivationCode: a.Credentials.ActivationCode}),
 	} {
 		if r.code != http.StatusUnauthorized {

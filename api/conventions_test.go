@@ -193,6 +193,20 @@ func TestTheLogHasRefusalsButNoSecretsAndSuccessesOnlyAtDebug(t *testing.T) {
 	}
 }
 
+func TestAFloodOfRefusalsDoesNotFillTheLog(t *testing.T) {
+	t.Parallel()
+	log, logged := fileLog(t, slog.LevelInfo)
+	_, admins := start(t, 1, func(cfg *replica.Config) { cfg.Logger = log })
+	sent := 0
+	replicatest.Eventually(t, "refusals to go unlogged", func() bool {
+		for range 100 {
+			admins[0].send("GET /unknown", "").fails(protocol.NotFound, "")
+			sent++
+		}
+		return strings.Count(logged(), "msg=request") < sent-50
+	})
+}
+
 func TestAPanicIsLoggedAndAnsweredWithoutItsTrace(t *testing.T) {
 	t.Parallel()
 	log, logged := fileLog(t, slog.LevelError)

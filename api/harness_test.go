@@ -102,7 +102,7 @@ func (c caller) try(line string, body io.Reader) (*reply, error) {
 	if strings.HasPrefix(target, "//") {
 		request.URL.Opaque = "//" + request.URL.Host + request.URL.Opaque
 	}
-	response, err := c.client.Do(request)
+	response, err := c.client.Do(request) //nolint:bodyclose // readReply closes it
 	if err != nil {
 		return nil, err
 	}
@@ -259,7 +259,7 @@ func (s *socket) say(text string) *socket {
 
 func (s *socket) reply() *reply {
 	s.t.Helper()
-	response, err := http.ReadResponse(s.in, nil)
+	response, err := http.ReadResponse(s.in, nil) //nolint:bodyclose // readReply closes it
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package replica_test
 
 import (
 	"context"
+	"log"
 	"net"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -18,7 +20,19 @@ import (
 	"github.com/skillcenter/skillcenter/replica/replicatest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+// TestMain fails if a goroutine outlives the tests for good. A gossip probe
+// that is under way at a stop runs to its timeout, longer than goleak waits.
+func TestMain(m *testing.M) {
+	if m.Run() != 0 {
+		return
+	}
+	deadline := time.Now().Add(30 * time.Second)
+	for err := goleak.Find(); err != nil; err = goleak.Find() {
+		if time.Now().After(deadline) {
+			log.Fatal(err)
+		}
+	}
+}
 
 const (
 	anyPort    = "127.0.0.1:0"
