@@ -93,15 +93,15 @@ func TestSavedFilesReadLikeCleanOnes(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	expectVerdicts[protocol.HeartbeatRequest](t, map[string]string{"": "ok", " \r\n": "ok", "\uFEFF": "ok"})
+	expectVerdicts[protocol.HeartbeatRequest](t, map[string]string{"": "ok", "\r\n \t\n": "ok", "\uFEFF": "ok"})
 }
 
 func TestUnknownFieldsAreNamed(t *testing.T) {
 	t.Parallel()
 	var report protocol.SkillsReport
-	got, err := protocol.Decode([]byte(`{"nodeId":"x","IfRev":1,"skills":[{"verison":{"a":1},"metadata":{"free":1}}],"a\nb":0}`), &report)
+	got, err := protocol.Decode([]byte(`{"nodeId":"x","IfRev":1,"skills":[{"vers":{"a":1},"metadata":{"free":1}}],"a\nb":0}`), &report)
 	var want []string
-	for _, field := range []string{"nodeId", "IfRev", "skills[0].verison", `["a\nb"]`} {
+	for _, field := range []string{"nodeId", "IfRev", "skills[0].vers", `["a\nb"]`} {
 		want = append(want, "unknown field "+field+" was ignored")
 	}
 	if err != nil || !slices.Equal(got, want) || report.NodeID != "" || report.IfRev != nil {

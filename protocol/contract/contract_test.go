@@ -97,7 +97,7 @@ func TestOfAddsTheTypeAndKeepsTheText(t *testing.T) {
 	t.Parallel()
 	for given, want := range map[string]string{
 		`{}`:                           `{"type":"object"}`,
-		` { } `:                        ` {"type":"object" } `,
+		`  { }  `:                      `  {"type":"object" }  `,
 		`{"z":1.50,"a":"\u00e9"}`:      `{"type":"object","z":1.50,"a":"\u00e9"}`,
 		`{"properties":{"type":{}}}`:   `{"type":"object","properties":{"type":{}}}`,
 		`{"z":1,"typ\u0065":"object"}`: `{"z":1,"typ\u0065":"object"}`,
