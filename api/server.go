@@ -20,8 +20,10 @@ import (
 	"github.com/skillcenter/skillcenter/service"
 )
 
+// DefaultConnections is what a zero in Limits.Connections stands for.
+const DefaultConnections = 10_000
+
 const (
-	defaultConnections   = 10_000
 	defaultHeldBytes     = 128 << 20
 	defaultHeaderTimeout = 10 * time.Second
 	defaultBodyTimeout   = 30 * time.Second
@@ -67,7 +69,7 @@ func New(svc *service.Service, cfg Config) *Server {
 		held:         semaphore.NewWeighted(cmp.Or(cfg.Limits.HeldBytes, defaultHeldBytes)),
 		replyTimeout: cmp.Or(cfg.Limits.ReplyTimeout, defaultReplyTimeout),
 	}
-	conns := newConnTable(cmp.Or(cfg.Limits.Connections, defaultConnections))
+	conns := newConnTable(cmp.Or(cfg.Limits.Connections, DefaultConnections))
 	s.http = &http.Server{
 		Handler:           newRouter(s),
 		MaxHeaderBytes:    maxHeaderBytes,

@@ -267,8 +267,8 @@ func (c *Cluster) GossipAddr() string { return c.gossip.addr }
 // RaftAddr is the advertised address of the Raft port.
 func (c *Cluster) RaftAddr() string { return c.raftAddr }
 
-// NodeTTL is how long a node may be silent.
-func (c *Cluster) NodeTTL() time.Duration { return c.cfg.NodeTTL }
+// NodeTTL is how long a node may be silent, whichever replica leads: each enforces its own setting.
+func (c *Cluster) NodeTTL() time.Duration { return c.directory.shortestTTL(c.cfg.NodeTTL) }
 
 // State is what this replica has applied so far.
 func (c *Cluster) State() *fsm.State { return c.machine.fsm.State() }
@@ -280,7 +280,7 @@ func (c *Cluster) card() card {
 	self := c.dir.self()
 	return card{
 		ID: c.id, Boot: self.Boot, ClusterID: self.ClusterID, Expect: c.cfg.BootstrapExpect,
-		RaftAddr: c.raftAddr, HTTPURL: c.cfg.HTTPURL, MQTTURL: c.cfg.MQTTURL,
+		RaftAddr: c.raftAddr, HTTPURL: c.cfg.HTTPURL, MQTTURL: c.cfg.MQTTURL, NodeTTL: c.cfg.NodeTTL,
 	}
 }
 

@@ -24,6 +24,8 @@ type card struct {
 	RaftAddr  string `cbor:"5,keyasint"`
 	HTTPURL   string `cbor:"6,keyasint"`
 	MQTTURL   string `cbor:"7,keyasint"`
+
+	NodeTTL time.Duration `cbor:"8,keyasint"`
 }
 
 func (c card) encode() []byte {
@@ -88,6 +90,18 @@ func (d *directory) lookup(id string) (listing, bool) {
 func (d *directory) alive(id raft.ServerID) bool {
 	l, _ := d.lookup(string(id))
 	return l.alive
+}
+
+// shortestTTL is the least of own and those of the living replicas.
+func (d *directory) shortestTTL(own time.Duration) time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, l := range d.listings {
+		if l.alive {
+			own = min(own, l.Card.NodeTTL)
+		}
+	}
+	return own
 }
 
 // living lists the replicas that gossip holds to be alive, this one included, by id.

@@ -26,7 +26,8 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "12"); err != nil {
 		panic(err)
 	}
-	goleak.VerifyTestMain(m)
+	// A gossip probe that is under way at a stop runs to its timeout, longer than goleak waits.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/hashicorp/memberlist.(*Memberlist).probeNode"))
 }
 
 // group is some real replicas on loopback, whose Raft-port links a test can break.

@@ -149,3 +149,15 @@ func TestVitalsReachEveryReplicaAndGoWithTheNode(t *testing.T) {
 		eventually(t, "no vitals on "+c.ReplicaID(), func() bool { return c.Vitals(node) == Vitals{} })
 	}
 }
+
+func TestNodesAreToldTheShortestTTLOfAnyReplica(t *testing.T) {
+	t.Parallel()
+	g := formed(t, 3, func(cfg *Config) {
+		if cfg.NodeTTL = time.Minute; cfg.ID == "r2" {
+			cfg.NodeTTL = time.Second
+		}
+	})
+	for _, c := range g.replicas {
+		eventually(t, c.ReplicaID()+" to learn r2's TTL", func() bool { return c.NodeTTL() == time.Second })
+	}
+}

@@ -24,11 +24,12 @@ func (c *Register) apply(tx *txn) *protocol.Error {
 	old := tx.Node(n.ID)
 	tx.result.Node = old
 	switch {
-	case old == nil && tx.tally.registered >= maxRegistered, old != nil && old.Status != protocol.Registered:
+	case old == nil && tx.tally.registered >= maxRegistered, old != nil && old.ActivatedAt != 0:
 		return nil
 	case old != nil:
-		n = *old
-		n.RegisteredAt = tx.now()
+		if n = *old; n.Status == protocol.Registered {
+			n.RegisteredAt = tx.now()
+		}
 	}
 	n.set(c.Settings)
 	// Anyone can register, so these rows get only half the budget. Activation needs no row.
@@ -61,7 +62,7 @@ func (c *Activate) apply(tx *txn) *protocol.Error {
 	}
 	switch old := tx.Node(n.ID); {
 	case old == nil:
-	case old.Status == protocol.Registered:
+	case old.ActivatedAt == 0:
 		// Anyone may have written its settings, so only those that were signed count.
 		n.RegisteredAt, n.Rows, n.Draining, n.HoldsKnowledge = old.RegisteredAt, old.Rows, old.Draining, old.HoldsKnowledge
 	case old.Status.Live() && !c.mayDisplace(old, tx.accounts.get(n.ID)):

@@ -3,6 +3,7 @@
 package replica
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,6 +78,7 @@ func assemble(cfg Config, bound *net.TCPAddr) (r *Replica, err error) {
 		return nil, err
 	}
 	r.service = service.New(r.cluster, service.Config{Secret: cfg.Secret, Overrides: cfg.Overrides, Audit: cfg.Audit, Logger: cfg.Logger})
+	cfg.HTTPLimits.Connections = cmp.Or(cfg.HTTPLimits.Connections, shareOfFiles(api.DefaultConnections))
 	r.server = api.New(r.service, api.Config{Logger: cfg.Logger, Limits: cfg.HTTPLimits})
 	return r, nil
 }

@@ -2,7 +2,6 @@ package replica_test
 
 import (
 	"context"
-	"log"
 	"net"
 	"os"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"go.uber.org/goleak"
 
@@ -20,18 +18,9 @@ import (
 	"github.com/skillcenter/skillcenter/replica/replicatest"
 )
 
-// TestMain fails if a goroutine outlives the tests for good. A gossip probe
-// that is under way at a stop runs to its timeout, longer than goleak waits.
 func TestMain(m *testing.M) {
-	if m.Run() != 0 {
-		return
-	}
-	deadline := time.Now().Add(30 * time.Second)
-	for err := goleak.Find(); err != nil; err = goleak.Find() {
-		if time.Now().After(deadline) {
-			log.Fatal(err)
-		}
-	}
+	// A gossip probe that is under way at a stop runs to its timeout, longer than goleak waits.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/hashicorp/memberlist.(*Memberlist).probeNode"))
 }
 
 const (

@@ -112,6 +112,9 @@ func (c *Call) wholeNode(n *fsm.Node) protocol.Node {
 
 func (c *Call) nodeView(n *fsm.Node) protocol.Node {
 	vitals := c.s.cluster.Vitals(n.ID)
+	if vitals.LastHeartbeatAt < n.RegisteredAt { // those of a deleted node of the same id
+		vitals = cluster.Vitals{}
+	}
 	return protocol.Node{
 		Load: vitals.Load, ActiveTasks: vitals.ActiveTasks, LastHeartbeatAt: vitals.LastHeartbeatAt,
 		NodeRecord: protocol.NodeRecord{

@@ -232,3 +232,17 @@ func TestNodeFiltersAndStats(t *testing.T) {
 	equal(t, "skills", stats.Skills, protocol.SkillCounts{Catalog: 2, Residency: 4, LiveResidency: 1})
 	equal(t, "sessions", stats.Sessions, 1)
 }
+
+func TestNodeThatRanUnprovenCanMoveAndThenActivate(t *testing.T) {
+	t.Parallel()
+	c := start(t, 1, func(cfg *replica.Config) { cfg.Audit = true })
+	req := fields("old")
+	for _, endpoint := range []string{"http://old:1", "http://new:1"} {
+		req.Endpoint = &endpoint
+		id := do(c.nobody(0), protocol.RouteRegister, req).NodeID
+		do(c.nobody(0), protocol.RouteHeartbeat, protocol.HeartbeatRequest{NodeID: id})
+		equal(t, "the endpoint", c.getNode(id).Endpoint, endpoint)
+	}
+	got := c.getNode(c.activate(c.activation(fields("old"))).id)
+	equal(t, "the status, and an endpoint that nobody signed", string(got.Status)+got.Endpoint, "ACTIVE")
+}

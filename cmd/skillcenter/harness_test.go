@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -49,11 +50,13 @@ type shell struct {
 	t   *testing.T
 	dir string
 	env []string
+	// launcher, if set, is a command that runs the program.
+	launcher []string
 }
 
 func newShell(t *testing.T) shell {
 	dir := t.TempDir()
-	return shell{t, dir, []string{asCommand, "TMPDIR=" + dir, "GORACE=atexit_sleep_ms=0"}}
+	return shell{t: t, dir: dir, env: []string{asCommand, "TMPDIR=" + dir, "GORACE=atexit_sleep_ms=0"}}
 }
 
 func (s shell) with(env ...string) shell {
@@ -89,7 +92,8 @@ func (s shell) start(args ...string) *process {
 	self, err := os.Executable()
 	must(s.t, err)
 	ctx, kill := context.WithTimeout(s.t.Context(), 2*time.Minute)
-	p := &process{t: s.t, cmd: exec.CommandContext(ctx, self, args...), exited: make(chan struct{})}
+	args = slices.Concat(s.launcher, []string{self}, args)
+	p := &process{t: s.t, cmd: exec.CommandContext(ctx, args[0], args[1:]...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = s.dir, s.env, &p.stdout, &p.stderr
 	s.t.Cleanup(kill)
 	must(s.t, p.cmd.Start())

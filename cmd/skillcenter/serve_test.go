@@ -119,3 +119,21 @@ func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 		}
 	}
 }
+
+func TestIdleConnectionsCannotTakeEveryFileDescriptor(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t).onFreePorts()
+	limited := sh
+	limited.launcher = []string{"/bin/sh", "-c", `ulimit -n 128 && exec "$0" "$@"`}
+	server := limited.start("serve")
+	url := server.prints(httpLine)
+	for range 200 {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+		must(t, err)
+		defer conn.Close()
+	}
+	sh.with("SC_ADDR=" + url).eventuallySucceeds("ready")
+	if log := server.terminate().stderr.String(); strings.Contains(log, "too many open files") {
+		t.Error(log)
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package replica
+
+func shareOfFiles(most int) int { return most }
