@@ -42,27 +42,30 @@ func bare(b *testing.B, skills int) (*service.Service, protocol.Credentials) {
 	return service.New(c, service.Config{Secret: secret}), secret.Credentials()
 }
 
-// Each round authenticates and resolves one of 1,000 skills spread evenly over the catalog.
+// Each round authenticates and resolves one of some skills that are spread evenly over the catalog.
+// The paths to 10 stay in the processor's cache, and those to 1,000 in a large catalog do not.
 func BenchmarkResolveByCatalogSize(b *testing.B) {
 	for _, skills := range []int{1000, 100_000} {
-		b.Run(fmt.Sprint(skills, "-skills"), func(b *testing.B) {
-			s, credentials := bare(b, skills)
-			access := service.Access{Tier: service.App, Bearer: credentials.AppToken, Read: true}
-			requests := make([]protocol.ResolveRequest, 1000)
+		s, credentials := bare(b, skills)
+		access := service.Access{Tier: service.App, Bearer: credentials.AppToken, Read: true}
+		for _, asked := range []int{10, 1000} {
+			requests := make([]protocol.ResolveRequest, asked)
 			for i := range requests {
-				requests[i].SkillID = "s" + strconv.Itoa(i*skills/len(requests))
+				requests[i].SkillID = "s" + strconv.Itoa(i*skills/asked)
 			}
-			b.ReportAllocs()
-			for i := 0; b.Loop(); i++ {
-				call, err := s.Begin(b.Context(), access)
-				if err == nil {
-					_, err = call.Resolve(b.Context(), &requests[i%len(requests)])
+			b.Run(fmt.Sprintf("catalog=%d/asked=%d", skills, asked), func(b *testing.B) {
+				b.ReportAllocs()
+				for i := 0; b.Loop(); i++ {
+					call, err := s.Begin(b.Context(), access)
+					if err == nil {
+						_, err = call.Resolve(b.Context(), &requests[i%asked])
+					}
+					if err != nil {
+						b.Fatal(err)
+					}
 				}
-				if err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+			})
+		}
 	}
 }
 

@@ -77,14 +77,14 @@ func do[Req, Reply any](u user, route protocol.Route[Req, Reply], req Req) Reply
 	return reply
 }
 
-func refused[Req, Reply any](u user, route protocol.Route[Req, Reply], req Req, want protocol.Reason) *protocol.Error {
+func refused[Req, Reply any](u user, route protocol.Route[Req, Reply], req Req, want protocol.Reason) protocol.Error {
 	u.t.Helper()
 	_, err := try(u, route, req)
 	refusal, ok := errors.AsType[*protocol.Error](err)
 	if !ok || refusal.Reason != want {
 		u.t.Fatalf("%s gave %v (%s), want %s", route, err, protocol.ReasonOf(err), want)
 	}
-	return refusal
+	return *refusal
 }
 
 func fields(sysID string) protocol.RegisterRequest {
