@@ -18,10 +18,10 @@ var pathParameter = regexp.MustCompile(`\{\w+\}`)
 // pathTo names the node hidden-1, or the skill of that id, wherever a route takes an id.
 func pathTo(route api.Route) string { return pathParameter.ReplaceAllString(route.Path, "hidden-1") }
 
-// guarded is every route but the three that come before a session.
+// guarded is every route with an envelope but the three that come before a session.
 func guarded() []api.Route {
 	return slices.DeleteFunc(api.Routes(), func(route api.Route) bool {
-		return route.Name == register || route.Name == string(protocol.RouteActivate) || route.Name == string(protocol.RouteLogin)
+		return route.Bare || route.Name == register || route.Name == string(protocol.RouteActivate) || route.Name == string(protocol.RouteLogin)
 	})
 }
 
@@ -37,7 +37,7 @@ func TestEachRowOfTheTableAgreesWithItsTypes(t *testing.T) {
 		if !slices.Equal(fields, pathParameter.FindAllString(route.Path, -1)) {
 			t.Errorf("%s has a request with the path fields %v", route.Name, fields)
 		}
-		if route.Method == http.MethodGet && !route.Read || route.Reply.Kind() != reflect.Struct || route.Summary == "" {
+		if route.Method == http.MethodGet && !route.Read || !route.Bare && route.Reply.Kind() != reflect.Struct || route.Summary == "" {
 			t.Errorf("%s must be a read if it is a GET, reply with an object, and have a summary", route.Name)
 		}
 		if strings.HasPrefix(route.Path, "/api/sc/admin/") != (route.Tier == service.Admin || route.Tier == service.Inspector) {

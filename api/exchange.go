@@ -75,7 +75,7 @@ func (x *exchange) survive(answer func(*exchange) error) (err error) {
 // serve answers a route of the table. No body is read for a caller who is refused.
 func (x *exchange) serve(route *Route) error {
 	x.route = route
-	if err := checkProtocol(x.r); err != nil {
+	if err := checkProtocol(x.r); err != nil && !route.Bare {
 		return err
 	}
 	access, err := x.access()
@@ -95,7 +95,11 @@ func (x *exchange) serve(route *Route) error {
 			return err
 		}
 	}
-	x.send(http.StatusOK, reply)
+	status := http.StatusOK
+	if route.Redirect {
+		status = http.StatusFound
+	}
+	x.send(status, reply)
 	return nil
 }
 
@@ -110,7 +114,7 @@ func (x *exchange) access() (access service.Access, err error) {
 	if x.query, err = url.ParseQuery(x.r.URL.RawQuery); err != nil {
 		return access, protocol.Invalid("query", "cannot be read: %v", err).WithHint("percent-encode each name and value")
 	}
-	if access.Read {
+	if access.Read && !x.route.Bare {
 		access.ReadOptions, err = takeReadOptions(x.query)
 	}
 	return access, err

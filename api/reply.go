@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/skillcenter/skillcenter/api/sdk"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -41,9 +42,14 @@ func (x *exchange) sendError(err error) {
 		refusal = protocol.Errorf(protocol.Internal, "the replica failed to answer").WithHint("its log has the cause, under this requestId")
 	}
 	// A message may quote bytes that are not UTF-8. They are replaced, which leaves nothing that can fail.
-	body, _ := json.Marshal(&protocol.Envelope[protocol.Empty]{
-		Status: protocol.StatusError, Error: refusal, RequestID: x.id, Warnings: x.allWarnings(),
-	}, jsontext.AllowInvalidUTF8(true))
+	var body []byte
+	if isBare(x.r.URL.Path) {
+		body, _ = sdk.Marshal(refusal)
+	} else {
+		body, _ = json.Marshal(&protocol.Envelope[protocol.Empty]{
+			Status: protocol.StatusError, Error: refusal, RequestID: x.id, Warnings: x.allWarnings(),
+		}, jsontext.AllowInvalidUTF8(true))
+	}
 	if ms := refusal.Retry.AfterMs; ms > 0 {
 		x.setHeader("Retry-After", strconv.FormatInt((ms+999)/1000, 10))
 	}
@@ -55,12 +61,14 @@ func (x *exchange) sendError(err error) {
 
 // send is the one place where a reply is written. A failure to write means that the client has gone.
 func (x *exchange) send(status int, body []byte) {
-	body = append(body, '\n')
+	if !isBare(x.r.URL.Path) {
+		body = append(body, '\n')
+		x.setHeader(protocol.HeaderProtocol, protocol.Version)
+	}
 	x.setHeader("Content-Type", "application/json; charset=utf-8")
 	x.setHeader("Content-Length", strconv.Itoa(len(body)))
 	x.setHeader("Cache-Control", "no-store")
 	x.setHeader("X-Content-Type-Options", "nosniff")
-	x.setHeader(protocol.HeaderProtocol, protocol.Version)
 	x.setHeader(protocol.HeaderRequestID, x.id)
 	x.setCallHeaders()
 	// net/http reads what is left of a body before it replies, unless the connection is to close.

@@ -51,7 +51,7 @@ func takeReadOptions(query url.Values) (protocol.ReadOptions, error) {
 
 func unknownParameter(route *Route, name string) error {
 	fields := protocol.Fields(route.Request)
-	if route.Read {
+	if route.Read && !route.Bare {
 		fields = slices.Concat(fields, protocol.Fields(reflect.TypeFor[protocol.ReadOptions]()))
 	}
 	var known []string

@@ -11,6 +11,7 @@ import (
 	"github.com/julienschmidt/httprouter"
 
 	"github.com/skillcenter/skillcenter/protocol"
+	"github.com/skillcenter/skillcenter/service"
 )
 
 const protocolPrefix = "/api/sc/"
@@ -21,17 +22,21 @@ var endsInPort = regexp.MustCompile(`-[0-9]+(~|$)`)
 // router uses httprouter only to look paths up. Its ServeHTTP would match the
 // decoded path, in which an encoded slash leads to another route.
 type router struct {
-	tree    httprouter.Router
-	methods []string
+	// A tree cannot have a word and an id in one place. Routes that yield are in fallback.
+	tree, fallback httprouter.Router
+	methods        []string
 	// fixed has the methods of each path without parameters. Such a path is never taken for one with an id.
 	fixed     map[string][]string
 	unmatched httprouter.Handle
 }
 
-func newRouter(s *Server) *router {
+func newRouter(s *Server, cfg Config) *router {
 	rt := &router{fixed: map[string][]string{}}
 	rt.unmatched = s.handle(rt.refuse)
 	for _, route := range Routes() {
+		if route.Bare && route.Read && cfg.SDKAnonymousReads {
+			route.Tier = service.Public
+		}
 		rt.add(route.Method, route.Path, s.handle(func(x *exchange) error { return x.serve(&route) }))
 	}
 	for _, method := range []string{http.MethodGet, http.MethodHead} {
@@ -44,17 +49,28 @@ func newRouter(s *Server) *router {
 }
 
 func (rt *router) add(method, path string, handle httprouter.Handle) {
-	rt.tree.Handle(method, strings.NewReplacer("{", ":", "}", "").Replace(path), handle)
+	tree := &rt.tree
+	if yields(path) {
+		tree = &rt.fallback
+	}
+	tree.Handle(method, strings.NewReplacer("{", ":", "}", "").Replace(path), handle)
 	rt.methods = append(rt.methods, method)
 	if !strings.Contains(path, "{") {
 		rt.fixed[path] = append(rt.fixed[path], method)
 	}
 }
 
-func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	path := pathOf(r)
-	handle, params, _ := rt.tree.Lookup(r.Method, path)
+func (rt *router) lookUp(method, path string) (httprouter.Handle, httprouter.Params) {
+	handle, params, _ := rt.tree.Lookup(method, path)
 	if handle == nil || len(params) > 0 && rt.fixed[path] != nil {
+		handle, params, _ = rt.fallback.Lookup(method, path)
+	}
+	return handle, params
+}
+
+func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	handle, params := rt.lookUp(r.Method, pathOf(r))
+	if handle == nil {
 		rt.unmatched(w, r, nil)
 		return
 	}
@@ -85,7 +101,7 @@ func (rt *router) refuse(x *exchange) error {
 	}
 	allowed := strings.Join(rt.allowed(path), ", ")
 	if allowed == "" {
-		return notFound.WithHint("routes start with /api/sc/node/, /api/sc/app/ or /api/sc/admin/, and do not end in a slash")
+		return notFound.WithHint("routes start with /api/sc/node/, /api/sc/app/, /api/sc/admin/ or /api/v1/, and do not end in a slash")
 	}
 	x.setHeader("Allow", allowed)
 	return protocol.Errorf(protocol.MethodNotAllowed, "%s does not take the method %s", protocol.Quote(path), protocol.Quote(x.r.Method)).
@@ -93,11 +109,8 @@ func (rt *router) refuse(x *exchange) error {
 }
 
 func (rt *router) allowed(path string) []string {
-	if methods := rt.fixed[path]; methods != nil {
-		return methods
-	}
 	return slices.DeleteFunc(slices.Clone(rt.methods), func(method string) bool {
-		handle, params, _ := rt.tree.Lookup(method, path)
+		handle, params := rt.lookUp(method, path)
 		nodeID := params.ByName("nodeId")
 		return handle == nil || nodeID != "" && !endsInPort.MatchString(nodeID)
 	})

@@ -2,7 +2,7 @@
 //
 // It guarantees that a use case runs only for a request that names the
 // protocol, has passed its route's tier and is valid; that every reply of the
-// protocol is an envelope; that nothing redirects; and that clients who are
+// protocol is an envelope; that only a download redirects; and that clients who are
 // slow or idle hold a bounded share of the server for a bounded time.
 package api
 
@@ -38,6 +38,8 @@ const (
 type Config struct {
 	Logger *slog.Logger
 	Limits Limits
+	// SDKAnonymousReads opens the older SDK's reads to requests without a credential.
+	SDKAnonymousReads bool
 }
 
 // Limits bound what clients can hold. A zero stands for the default.
@@ -71,7 +73,7 @@ func New(svc *service.Service, cfg Config) *Server {
 	}
 	conns := newConnTable(cmp.Or(cfg.Limits.Connections, DefaultConnections))
 	s.http = &http.Server{
-		Handler:           newRouter(s),
+		Handler:           newRouter(s, cfg),
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: cmp.Or(cfg.Limits.HeaderTimeout, defaultHeaderTimeout),
 		ReadTimeout:       cmp.Or(cfg.Limits.BodyTimeout, defaultBodyTimeout), // net/http lifts it at the end of the body

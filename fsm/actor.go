@@ -18,14 +18,14 @@ type Actor struct {
 	Admin     bool   `cbor:"4,keyasint,omitempty"`
 }
 
-// confirm refuses an actor whose credential ended after the replica that took the request had checked it.
-func (tx *txn) confirm(by Actor) *protocol.Error {
+// Confirm refuses an actor whose credential has ended since a replica checked it.
+func (s *State) Confirm(by Actor, now int64) *protocol.Error {
 	if by.SessionID != "" {
-		if s := tx.Session(by.SessionID); s == nil || s.ExpiresAt <= tx.now() {
+		if session := s.Session(by.SessionID); session == nil || session.ExpiresAt <= now {
 			return SessionEnded()
 		}
 	}
-	if by.TokenID != "" && !tx.Token(by.TokenID).GoodAt(tx.now()) {
+	if by.TokenID != "" && !s.Token(by.TokenID).GoodAt(now) {
 		return TokenEnded()
 	}
 	return nil

@@ -35,7 +35,7 @@ type Revive struct {
 func (*Revive) alwaysFits() bool { return true }
 
 func (c *Revive) apply(tx *txn) *protocol.Error {
-	if err := tx.confirm(Actor{SessionID: c.SessionID}); err != nil {
+	if err := tx.Confirm(Actor{SessionID: c.SessionID}, tx.now()); err != nil {
 		return err
 	}
 	n, err := tx.editNode(c.NodeID)

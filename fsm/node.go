@@ -62,10 +62,13 @@ func (r Row) covers(other Row) bool {
 	return r.SkillID == other.SkillID && (r.Version == "" || r.Version == other.Version)
 }
 
+// Compare orders rows by skill, then by the text of the version.
+func (r Row) Compare(other Row) int {
+	return cmp.Or(cmp.Compare(r.SkillID, other.SkillID), cmp.Compare(r.Version, other.Version))
+}
+
 func sortedRows(rows []Row) []Row {
-	slices.SortFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(a.SkillID, b.SkillID), cmp.Compare(a.Version, b.Version))
-	})
+	slices.SortFunc(rows, Row.Compare)
 	return slices.Compact(rows)
 }
 

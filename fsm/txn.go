@@ -66,7 +66,7 @@ func (tx *txn) run(by Actor, cmd Command) Result {
 	if u, ok := cmd.(unbudgeted); ok && u.alwaysFits() {
 		limit = 1<<63 - 1
 	}
-	if tx.result.Err = tx.confirm(by); tx.result.Err == nil {
+	if tx.result.Err = tx.Confirm(by, tx.now()); tx.result.Err == nil {
 		err := tx.attempt(limit, func() *protocol.Error { return cmd.apply(tx) })
 		tx.result.Err = err
 	}

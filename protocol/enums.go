@@ -76,8 +76,11 @@ func (Temperature) Values() []string { return []string{"HOT", "COLD"} }
 // ParticipantType is who takes part in a scene: USER, AGENT, SUPER_AGENT or NODE.
 type ParticipantType string
 
-// AgentParticipant is the type of those who join a scene by themselves.
-const AgentParticipant ParticipantType = "AGENT"
+// The types that the center treats apart. Those who join a scene by themselves are agents.
+const (
+	AgentParticipant ParticipantType = "AGENT"
+	NodeParticipant  ParticipantType = "NODE"
+)
 
 // Values implements Enum.
 func (ParticipantType) Values() []string { return []string{"USER", "AGENT", "SUPER_AGENT", "NODE"} }

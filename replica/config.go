@@ -24,6 +24,10 @@ type Config struct {
 	Overrides protocol.Credentials
 	// Audit lets through, and counts, node and app requests that have no valid credential.
 	Audit bool
+	// RosterOwner, IntrospectionURL and MaxTombstones are as in service.Config.
+	RosterOwner, IntrospectionURL string
+	MaxTombstones                 int
+	SDKAnonymousReads             bool
 }
 
 func (cfg *Config) check() error {
@@ -35,6 +39,12 @@ func (cfg *Config) check() error {
 	}
 	if cfg.Secret == "" && len(cfg.Join) > 0 {
 		return errors.New("--join needs the cluster's secret: set SC_SECRET or --secret-file")
+	}
+	if err := protocol.CheckID("--roster-owner", cmp.Or(cfg.RosterOwner, DefaultRosterOwner)); err != nil {
+		return err
+	}
+	if cfg.IntrospectionURL != "" && !isWebURL(cfg.IntrospectionURL) {
+		return errors.New("--app-introspection-url is not a URL like https://host/introspect") // it may hold a password
 	}
 	for _, given := range []struct{ name, value string }{
 		{"the cluster secret", string(cfg.Secret)},
@@ -49,10 +59,14 @@ func (cfg *Config) check() error {
 	return nil
 }
 
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+}
+
 func (cfg *Config) advertisedURL(bound *net.TCPAddr) (string, error) {
 	if cfg.HTTPURL != "" {
-		u, err := url.Parse(cfg.HTTPURL)
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(cfg.HTTPURL, "?#") {
+		if !isWebURL(cfg.HTTPURL) || strings.ContainsAny(cfg.HTTPURL, "?#") {
 			return "", fmt.Errorf("--advertise-http %q is not a URL like http://host:8125", cfg.HTTPURL)
 		}
 		return strings.TrimRight(cfg.HTTPURL, "/"), nil

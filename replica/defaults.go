@@ -1,6 +1,9 @@
 package replica
 
-import "github.com/skillcenter/skillcenter/cluster"
+import (
+	"github.com/skillcenter/skillcenter/cluster"
+	"github.com/skillcenter/skillcenter/service"
+)
 
 // What a zero in Config stands for.
 const (
@@ -9,4 +12,5 @@ const (
 	DefaultSnapshotThreshold = cluster.DefaultSnapshotThreshold
 	DefaultTrailingLogs      = cluster.DefaultTrailingLogs
 	DefaultStateBudget       = cluster.DefaultStateBudget
+	DefaultRosterOwner       = service.DefaultRosterOwner
 )

@@ -77,9 +77,12 @@ func assemble(cfg Config, bound *net.TCPAddr) (r *Replica, err error) {
 	if r.cluster, err = cluster.Open(cfg.Config); err != nil {
 		return nil, err
 	}
-	r.service = service.New(r.cluster, service.Config{Secret: cfg.Secret, Overrides: cfg.Overrides, Audit: cfg.Audit, Logger: cfg.Logger})
+	r.service = service.New(r.cluster, service.Config{
+		Secret: cfg.Secret, Overrides: cfg.Overrides, Audit: cfg.Audit, Logger: cfg.Logger,
+		RosterOwner: cfg.RosterOwner, IntrospectionURL: cfg.IntrospectionURL, MaxTombstones: cfg.MaxTombstones,
+	})
 	cfg.HTTPLimits.Connections = cmp.Or(cfg.HTTPLimits.Connections, shareOfFiles(api.DefaultConnections))
-	r.server = api.New(r.service, api.Config{Logger: cfg.Logger, Limits: cfg.HTTPLimits})
+	r.server = api.New(r.service, api.Config{Logger: cfg.Logger, Limits: cfg.HTTPLimits, SDKAnonymousReads: cfg.SDKAnonymousReads})
 	return r, nil
 }
 

@@ -25,6 +25,8 @@ const (
 	App
 	// Public is App, or no credential at all.
 	Public
+	// Operator takes an admin token, wherever it is sent.
+	Operator
 	// Admin takes an admin token, in Access.AdminToken alone.
 	Admin
 	// Inspector is Admin, on a replica that need not have caught up.
@@ -63,6 +65,8 @@ func (t Tier) admits(who *caller, a Access) bool {
 		return who.nodeID != "" || who.actor.Admin
 	case App, Public:
 		return true
+	case Operator:
+		return who.actor.Admin
 	case Admin, Inspector:
 		return who.actor.Admin && a.AdminToken != ""
 	default:
@@ -78,6 +82,8 @@ func (t Tier) needs() string {
 		return "send a node's session token as Authorization: Bearer, or the admin token as " + protocol.HeaderAdminToken
 	case App, Public:
 		return "send an app token or a session token as Authorization: Bearer"
+	case Operator:
+		return "send the admin token as Authorization: Bearer"
 	default:
 		return "send the admin token as " + protocol.HeaderAdminToken
 	}

@@ -98,6 +98,13 @@ func (c *Call) warn(format string, args ...any) {
 	}
 }
 
+// sync makes the call's state hold every write that was acknowledged before.
+func (c *Call) sync(ctx context.Context) error {
+	err := c.s.cluster.Sync(ctx)
+	c.state = c.s.cluster.State()
+	return err
+}
+
 // propose commits a command in the caller's name.
 func (c *Call) propose(ctx context.Context, cmd fsm.Command) (fsm.Result, error) {
 	return c.commit(ctx, fsm.As(c.who.actor, cmd))

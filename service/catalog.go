@@ -28,6 +28,17 @@ func (c *Call) latest(s *fsm.Skill) *fsm.Version {
 	return c.state.Version(s.ID, protocol.Latest(s.Versions))
 }
 
+// LatestSkills lists the latest version of every skill, without its contract.
+func (c *Call) LatestSkills() iter.Seq[protocol.Skill] {
+	return func(yield func(protocol.Skill) bool) {
+		for s := range c.catalog() {
+			if !yield(c.skillView(c.latest(s))) {
+				return
+			}
+		}
+	}
+}
+
 // ListSkills lists the latest version of each skill that passes the filters.
 func (c *Call) ListSkills(_ context.Context, req *protocol.ListSkillsRequest) (protocol.Page[protocol.SkillEntry], error) {
 	skills := c.catalog()

@@ -27,32 +27,36 @@ type declaration struct {
 
 func (d *declaration) fail(err *protocol.Error) {
 	located := *err
-	located.Field = strings.TrimSuffix(d.path+"."+err.Field, ".")
+	located.Field = strings.Trim(d.path+"."+err.Field, ".")
 	d.err = &located
 }
 
 func prepare(skills []protocol.Declaration) []declaration {
 	out := make([]declaration, len(skills))
 	for i := range skills {
-		d, skill := &out[i], &skills[i]
-		d.path = fmt.Sprintf("skills[%d]", i)
-		if errors.As(protocol.CheckAt(d.path, skill), &d.invalid) {
-			continue
-		}
-		terms, err := contract.Of(skill)
-		if errors.As(err, &d.invalid) {
-			d.fail(d.invalid)
-			d.invalid = d.err
-			continue
-		}
-		d.Row, d.About, d.unversioned = fsm.Row{SkillID: skill.SkillID, Version: skill.Version}, aboutOf(skill), skill.Version == ""
-		if terms != nil {
-			d.Contract = &fsm.Contract{
-				Digest: terms.Digest(), InputSchema: terms.InputSchema, OutputSchema: terms.OutputSchema, Instructions: terms.Instructions,
-			}
-		}
+		out[i] = prepareAt(fmt.Sprintf("skills[%d]", i), &skills[i])
 	}
 	return out
+}
+
+func prepareAt(path string, skill *protocol.Declaration) declaration {
+	d := declaration{path: path}
+	if errors.As(protocol.CheckAt(path, skill), &d.invalid) {
+		return d
+	}
+	terms, err := contract.Of(skill)
+	if errors.As(err, &d.invalid) {
+		d.fail(d.invalid)
+		d.invalid = d.err
+		return d
+	}
+	d.Row, d.About, d.unversioned = fsm.Row{SkillID: skill.SkillID, Version: skill.Version}, aboutOf(skill), skill.Version == ""
+	if terms != nil {
+		d.Contract = &fsm.Contract{
+			Digest: terms.Digest(), InputSchema: terms.InputSchema, OutputSchema: terms.OutputSchema, Instructions: terms.Instructions,
+		}
+	}
+	return d
 }
 
 // declare numbers the declarations and commits those that it can, until the
@@ -63,10 +67,10 @@ func (c *Call) declare(ctx context.Context, all []declaration, whole bool, comma
 	for attempt := 1; ; attempt++ {
 		// A refusal that rests on this replica's memory stands only if that is current.
 		if refused := number(c.state, all); refused && !synced {
-			if err := c.s.cluster.Sync(ctx); err != nil {
+			if err := c.sync(ctx); err != nil {
 				return fsm.Result{}, err
 			}
-			c.state, synced = c.s.cluster.State(), true
+			synced = true
 			continue
 		}
 		var sent []*declaration

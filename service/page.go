@@ -88,6 +88,13 @@ func count[T any](seq iter.Seq[T]) (n int) {
 	return n
 }
 
+func collect[From, To any](seq iter.Seq[From], convert func(From) To) (out []To) {
+	for v := range seq {
+		out = append(out, convert(v))
+	}
+	return out
+}
+
 // each converts a list, keeping nil apart from empty.
 func each[From, To any](list []From, convert func(From) To) []To {
 	if list == nil {

@@ -75,15 +75,6 @@ func (s source) Bindings(sceneID string) ([]protocol.CapabilityBinding, bool) {
 	return s.bindingsView(latest.Scene), true
 }
 
-func (c *Call) bindingsView(scene *fsm.Scene) (out []protocol.CapabilityBinding) {
-	for _, b := range scene.CapabilityBindings {
-		if c.who.sees(b.SkillID) {
-			out = append(out, protocol.CapabilityBinding(b))
-		}
-	}
-	return out
-}
-
 func (s source) Agent(agentID string) (selection.Agent, bool) {
 	a := s.state.Agent(agentID)
 	if a == nil {

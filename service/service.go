@@ -71,6 +71,9 @@ func New(c *cluster.Cluster, cfg Config) *Service {
 	}
 	s.stop = sync.OnceFunc(func() { close(s.stopping) })
 	s.verifiers = []verifier{sessionVerifier{s}, tokenVerifier{s}}
+	if cfg.IntrospectionURL != "" {
+		s.verifiers = append(s.verifiers, newIntrospector(cfg.IntrospectionURL, cfg.Logger))
+	}
 	c.AddDuty(s.sweep)
 	return s
 }

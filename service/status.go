@@ -56,12 +56,3 @@ func (c *Call) Stats(context.Context, *protocol.Empty) (protocol.Stats, error) {
 	}
 	return out, nil
 }
-
-func (c *Call) temperatureOfKB(kbID string) protocol.Temperature {
-	for claim := range c.state.ClaimsOn(fsm.KindKB, kbID) {
-		if c.state.Node(claim.NodeID).Status.Live() {
-			return protocol.Hot
-		}
-	}
-	return protocol.Cold
-}

@@ -82,6 +82,9 @@ func (o *serveOptions) flags(f *pflag.FlagSet) {
 	f.Uint64Var(&o.TrailingLogs, "trailing-logs", replica.DefaultTrailingLogs, "log entries kept after a snapshot")
 	o.StateBudget = replica.DefaultStateBudget
 	f.Var((*byteSize)(&o.StateBudget), "state-budget", "the most replicated state, such as 512MiB")
+	f.StringVar(&o.RosterOwner, "roster-owner", replica.DefaultRosterOwner, "the `sysId` whose nodes write the roster")
+	f.BoolVar(&o.SDKAnonymousReads, "sdk-anonymous-reads", false, "let anyone read the catalog and scenes under /api/v1")
+	f.StringVar(&o.IntrospectionURL, "app-introspection-url", "", "`URL` of an RFC 7662 endpoint that is asked about unknown app tokens")
 }
 
 // complete settles what depends on several flags, and finds the secret.
