@@ -42,6 +42,7 @@ func newRouter(s *Server, cfg Config) *router {
 	for _, method := range []string{http.MethodGet, http.MethodHead} {
 		rt.add(method, "/health", s.handle(health))
 		rt.add(method, "/ready", s.handle(ready))
+		rt.add(method, "/openapi.json", s.handle(openAPI))
 	}
 	slices.Sort(rt.methods)
 	rt.methods = slices.Compact(rt.methods)
