@@ -63,12 +63,52 @@ func (c *Client) Nodes(ctx context.Context, filter protocol.ListNodesRequest, op
 	return All(ctx, c, protocol.RouteListNodes, filter, opts...)
 }
 
-// Cluster lists the replicas, and teaches the client their addresses. It needs the admin token.
-func (c *Client) Cluster(ctx context.Context, opts ...Option) (protocol.Cluster, error) {
-	return Do(ctx, c, protocol.RouteCluster, protocol.Empty{}, opts...)
+// KB is one knowledge base, with its addresses, hot first.
+func (c *Client) KB(ctx context.Context, kbID string, opts ...Option) (protocol.KB, error) {
+	return Do(ctx, c, protocol.RouteGetKB, protocol.GetKBRequest{KBID: kbID}, opts...)
 }
 
-// Stats counts what the cluster holds. It needs the admin token.
-func (c *Client) Stats(ctx context.Context, opts ...Option) (protocol.Stats, error) {
-	return Do(ctx, c, protocol.RouteStats, protocol.Empty{}, opts...)
+// KBs walks the knowledge bases.
+func (c *Client) KBs(ctx context.Context, filter protocol.ListKBsRequest, opts ...Option) iter.Seq2[protocol.KB, error] {
+	return All(ctx, c, protocol.RouteListKBs, filter, opts...)
+}
+
+// Scene is one scene.
+func (c *Client) Scene(ctx context.Context, sceneID string, opts ...Option) (protocol.Scene, error) {
+	return Do(ctx, c, protocol.RouteGetScene, protocol.GetSceneRequest{SceneID: sceneID}, opts...)
+}
+
+// Scenes walks the scenes.
+func (c *Client) Scenes(ctx context.Context, paging protocol.Paging, opts ...Option) iter.Seq2[protocol.Scene, error] {
+	return All(ctx, c, protocol.RouteListScenes, paging, opts...)
+}
+
+// Routes walks the HTTP routes that nodes serve.
+func (c *Client) Routes(ctx context.Context, paging protocol.Paging, opts ...Option) iter.Seq2[protocol.NodeRoute, error] {
+	return All(ctx, c, protocol.RouteListRoutes, paging, opts...)
+}
+
+// Agent is one entry of the roster.
+func (c *Client) Agent(ctx context.Context, agentID string, opts ...Option) (protocol.Agent, error) {
+	return Do(ctx, c, protocol.RouteGetAgent, protocol.GetAgentRequest{AgentID: agentID}, opts...)
+}
+
+// Agents walks the roster.
+func (c *Client) Agents(ctx context.Context, paging protocol.Paging, opts ...Option) iter.Seq2[protocol.Agent, error] {
+	return All(ctx, c, protocol.RouteListAgents, paging, opts...)
+}
+
+// Summaries walks the summaries of contexts and tasks.
+func (c *Client) Summaries(ctx context.Context, filter protocol.ListSummariesRequest, opts ...Option) iter.Seq2[protocol.Summary, error] {
+	return All(ctx, c, protocol.RouteListSummaries, filter, opts...)
+}
+
+// Clone is every fact about a node, or what the nodes of a type share.
+func (c *Client) Clone(ctx context.Context, req protocol.CloneRequest, opts ...Option) (protocol.Clone, error) {
+	return Do(ctx, c, protocol.RouteClone, req, opts...)
+}
+
+// Changes reads one page of the change feed. A Mirror follows the feed by itself.
+func (c *Client) Changes(ctx context.Context, req protocol.ChangesRequest, opts ...Option) (protocol.Changes, error) {
+	return Do(ctx, c, protocol.RouteChanges, req, opts...)
 }

@@ -1,5 +1,6 @@
 // Package client is skillcenter's Go SDK: a Client for consumers and
-// operators, and a Node for a process that hosts skills.
+// operators, a Node for a process that hosts skills, and a Mirror for a
+// consumer that resolves from its own copy of the center.
 //
 // A call goes to the replica that last worked, and moves on when that one is
 // down, silent, not ready or stale. It never follows a redirect. A write is

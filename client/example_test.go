@@ -39,13 +39,21 @@ func Example() {
 		fmt.Println(skill.SkillID, skill.Versions, skill.LiveProviders)
 	}
 
+	mirror, err := client.StartMirror(life, c, client.MirrorConfig{})
+	check(err)
+	found, err = mirror.Resolve(protocol.ResolveRequest{SkillID: "ocr.scan", AffinityKey: "user-7"})
+	check(err)
+	fmt.Println(found.NodeID, "from the mirror")
+
 	logOut()
 	check(node.Wait())
+	check(mirror.Wait())
 	_, err = c.Resolve(ctx, protocol.ResolveRequest{SkillID: "ocr.scan"})
 	fmt.Println(protocol.ReasonOf(err))
 	// Output:
 	// ocr-9001 http://ocr:9001 1.2.0
 	// ocr.scan [1.2.0] 1
+	// ocr-9001 from the mirror
 	// NO_PROVIDER
 }
 

@@ -33,6 +33,9 @@ type NodeConfig struct {
 }
 
 // Node keeps a process registered and live. It is safe for concurrent use.
+//
+// Its reports return once the center has them. A refusal leaves what was
+// reported before. If a report's context ends first, it may still take effect.
 type Node struct {
 	id       string
 	lifeline *lifeline
@@ -100,21 +103,6 @@ func (n *Node) ID() string { return n.id }
 func (n *Node) Wait() error {
 	<-n.done
 	return n.err
-}
-
-// SetSkills replaces the skills that the node provides, and returns once the
-// center has them. A refusal leaves the old ones. If ctx ends first, the new
-// ones may still take effect.
-func (n *Node) SetSkills(ctx context.Context, skills []protocol.Declaration) error {
-	r, err := n.skillsReport(skills)
-	if err != nil {
-		return err
-	}
-	return n.report(ctx, r)
-}
-
-func (n *Node) skillsReport(skills []protocol.Declaration) (report, error) {
-	return newReport(protocol.RouteReportSkills, protocol.SkillsReport{Skills: skills}, func(r *protocol.SkillsReport) { r.NodeID = n.id })
 }
 
 func (n *Node) report(ctx context.Context, r report) error {

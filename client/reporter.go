@@ -8,18 +8,30 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
-// report is a statement about the node that replaces the last one on its route.
-type report struct {
-	route string
-	send  func(context.Context, *Client, ...Option) error
-}
+// sender makes the call of a report.
+type sender func(context.Context, *Client, ...Option) error
 
-func newReport[Req, Reply any](route protocol.Route[Req, Reply], req Req, address func(*Req)) (report, error) {
-	req, err := checkedCopy(req, address)
-	return report{string(route), func(ctx context.Context, c *Client, opts ...Option) error {
+func senderOf[Req, Reply any](route protocol.Route[Req, Reply], req Req) sender {
+	return func(ctx context.Context, c *Client, opts ...Option) error {
 		_, err := Do(ctx, c, route, req, opts...)
 		return err
-	}}, err
+	}
+}
+
+// report is a statement about the node that supersedes the last one on its subject.
+type report struct {
+	subject string
+	send    sender
+	// vital is set if the node should stop rather than live without it.
+	vital bool
+	// again, if set, runs in the reporter's goroutine once the report is
+	// accepted, and gives what to repeat in its place: nil for nothing.
+	again func() sender
+}
+
+func newReport[Req, Reply any](subject string, route protocol.Route[Req, Reply], req Req, address func(*Req)) (report, error) {
+	req, err := checkedCopy(req, address)
+	return report{subject: subject, send: senderOf(route, req)}, err
 }
 
 type submission struct {
@@ -28,29 +40,29 @@ type submission struct {
 }
 
 // reporter sends a node's reports one at a time, and remembers the last that
-// was accepted on each route, for a center that has forgotten them.
+// was accepted on each subject, for a center that has forgotten them.
 type reporter struct {
 	client   *Client
 	lifeline *lifeline
 	queue    chan submission
 	accepted []report
+	// summaries are those that the center should hold, oldest first.
+	summaries []protocol.SummaryInfo
 }
 
 func newReporter(c *Client, l *lifeline) *reporter {
 	return &reporter{client: c, lifeline: l, queue: make(chan submission)}
 }
 
-// run returns when ctx ends, or when a report that was once accepted is refused.
+// run returns when ctx ends, or when a vital report that was once accepted is refused.
 func (r *reporter) run(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-r.lifeline.rejoined:
-			for _, old := range r.accepted {
-				if err := r.deliver(ctx, old); err != nil {
-					return fmt.Errorf("report again: %w", err)
-				}
+			if err := r.repeat(ctx); err != nil {
+				return fmt.Errorf("report again: %w", err)
 			}
 		case s := <-r.queue:
 			err := r.deliver(ctx, s.report)
@@ -58,12 +70,39 @@ func (r *reporter) run(ctx context.Context) error {
 				return ctx.Err()
 			}
 			if err == nil {
-				r.accepted = slices.DeleteFunc(r.accepted, func(old report) bool { return old.route == s.route })
-				r.accepted = append(r.accepted, s.report)
+				r.remember(s.report)
 			}
 			s.result <- err
 		}
 	}
+}
+
+func (r *reporter) remember(rep report) {
+	r.forget(rep.subject)
+	if rep.again != nil {
+		rep.send = rep.again()
+	}
+	if rep.send != nil {
+		r.accepted = append(r.accepted, rep)
+	}
+}
+
+func (r *reporter) forget(subject string) {
+	r.accepted = slices.DeleteFunc(r.accepted, func(old report) bool { return old.subject == subject })
+}
+
+func (r *reporter) repeat(ctx context.Context) error {
+	for _, old := range slices.Clone(r.accepted) {
+		switch err := r.deliver(ctx, old); {
+		case err == nil:
+		case old.vital || ctx.Err() != nil:
+			return err
+		default:
+			r.lifeline.cfg.Logger.Warn("the center refuses a repeated report, so it is dropped", "report", old.subject, "cause", err)
+			r.forget(old.subject)
+		}
+	}
+	return nil
 }
 
 // deliver tries until the report is accepted or refused. Getting a session is the lifeline's job.
