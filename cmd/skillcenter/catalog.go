@@ -26,16 +26,19 @@ func nodesCommand() *cobra.Command {
 	})
 }
 
-func nodeCells(n protocol.Node) []string {
-	status := string(n.Status)
+func statusText(n protocol.NodeRecord) string {
 	if n.Draining {
-		status += ",draining"
+		return string(n.Status) + ",draining"
 	}
+	return string(n.Status)
+}
+
+func nodeCells(n protocol.Node) []string {
 	var pairs []string
 	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
 		pairs = append(pairs, key+"="+n.Labels[key])
 	}
-	return []string{n.NodeID, status, loadText(n.Load), strconv.Itoa(n.Weight), n.Endpoint, brief(strings.Join(pairs, ","))}
+	return []string{n.NodeID, statusText(n.NodeRecord), loadText(n.Load), strconv.Itoa(n.Weight), n.Endpoint, brief(strings.Join(pairs, ","))}
 }
 
 func loadText(load float64) string { return strconv.FormatFloat(load, 'f', 2, 64) }

@@ -11,7 +11,7 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
-// look is one run of a command that reads from a cluster.
+// look is one run of a command that calls a cluster.
 type look struct {
 	*client.Client
 	opts           []client.Option
@@ -20,7 +20,7 @@ type look struct {
 	stdout, stderr io.Writer
 }
 
-// looking gives a command the flags and the error handling that all readers share.
+// looking gives a command the flags and the error handling that all callers share.
 func looking(cmd *cobra.Command, admin bool, show func(context.Context, look) error) *cobra.Command {
 	var t target
 	var asJSON, strong bool

@@ -35,8 +35,21 @@ func main() {
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		serveCommand(), demoCommand(), envCommand(), statusCommand(), nodesCommand(),
-		skillsCommand(), resolveCommand(), nodeCommand(), readyCommand(), versionCommand(),
+		skillsCommand(), resolveCommand(), watchCommand(), nodeCommand(), readyCommand(), versionCommand(),
+		drainCommand(), promoteCommand(), tokenCommand(), configCommand(),
 	}
+}
+
+// group is a command that only holds others. Without a RunE, cobra would answer an unknown one with exit code 0.
+func group(use, short string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+	cmd.AddCommand(members...)
+	var names []string
+	for _, member := range members {
+		names = append(names, member.Name())
+	}
+	cmd.RunE = func(*cobra.Command, []string) error { return usagef("name a command: %s", strings.Join(names, ", ")) }
+	return cmd
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode int) {
@@ -50,7 +63,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode
 	}
 	started := false // an error before that is cobra's, about the command line
 	for _, cmd := range commands() {
-		cmd.PreRun = func(*cobra.Command, []string) { started = true }
+		cmd.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 		root.AddCommand(cmd)
 	}
 	root.SetArgs(args)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -51,19 +52,41 @@ func brief(text string) string {
 // shellWord is text as one word of a POSIX shell.
 func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-func printJSON[T any](w io.Writer, value T) error {
-	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "))
-	if err != nil {
-		return err
-	}
+// jsonText is JSON that a terminal only displays. It is one line, unless the options indent it.
+func jsonText[T any](value T, opts ...json.Options) (string, error) {
+	text, err := json.Marshal(value, json.Deterministic(true), json.JoinOptions(opts...))
 	// JSON itself escapes only what is below a space, so a newline here is layout.
-	_, err = fmt.Fprintln(w, escape(string(text), func(r rune) string {
+	return escape(string(text), func(r rune) string {
 		if r == '\n' {
 			return "\n"
 		}
 		return fmt.Sprintf(`\u%04x`, r)
-	}))
+	}), err
+}
+
+func printJSON[T any](w io.Writer, value T) error {
+	text, err := jsonText(value, jsontext.WithIndent("  "))
+	if err == nil {
+		_, err = fmt.Fprintln(w, text)
+	}
 	return err
+}
+
+// printOutcome prints a write's reply, or one sentence about it.
+func printOutcome[T any](l look, reply T, sentence string) error {
+	if l.asJSON {
+		return printJSON(l.stdout, reply)
+	}
+	_, err := fmt.Fprintln(l.stdout, printable(sentence))
+	return err
+}
+
+// timeText is empty for a time that is not set.
+func timeText(ms int64) string {
+	if ms == 0 {
+		return ""
+	}
+	return time.UnixMilli(ms).UTC().Format(time.RFC3339)
 }
 
 // table lines up rows of cells.

@@ -14,11 +14,13 @@ func resolveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "resolve SKILL[@RANGE]",
 		Short:   "Ask which node should get a call",
-		Example: "  skillcenter resolve ocr.scan\n  skillcenter resolve 'ocr.scan@^1.2' --label zone=eu --explain",
+		Example: "  skillcenter resolve ocr.scan\n  skillcenter resolve 'ocr.scan@^1.2' --label zone=eu --explain\n  skillcenter resolve --capability read --scene intake",
 		Args:    cobra.ExactArgs(1),
 	}
 	f := cmd.Flags()
 	capability := f.Bool("capability", false, "the argument names a capability, not a skill")
+	agent := f.Bool("agent", false, "the argument names an agent of the roster, not a skill")
+	f.StringVar(&req.SceneID, "scene", "", "follow the capability bindings of this `scene`")
 	f.Var(labels(req.Labels), "label", "only nodes with this label; may be repeated")
 	f.StringSliceVar(&req.Exclude, "exclude", nil, "comma-separated `nodes` to leave out")
 	f.StringVar(&req.Digest, "digest", "", "only versions with this contract digest")
@@ -29,9 +31,14 @@ func resolveCommand() *cobra.Command {
 		if id == "" || ranged && version == "" {
 			return usagef("%s is not SKILL or SKILL@RANGE", protocol.Quote(l.args[0]))
 		}
-		if req.Version = version; *capability {
+		switch req.Version = version; {
+		case *capability && *agent:
+			return usagef("give only one of --capability and --agent")
+		case *capability:
 			req.CapabilityID = id
-		} else {
+		case *agent:
+			req.AgentID = id
+		default:
 			req.SkillID = id
 		}
 		r, err := l.Resolve(ctx, req, l.opts...)
@@ -44,7 +51,10 @@ func resolveCommand() *cobra.Command {
 		t := newTable(l.stdout)
 		t.row("Node", r.NodeID)
 		t.field("Endpoint", r.Endpoint)
-		t.row("Skill", r.SkillID+"@"+r.Version)
+		t.field("Agent", r.AgentID)
+		if r.SkillID != "" {
+			t.row("Skill", r.SkillID+"@"+r.Version)
+		}
 		t.field("Digest", r.Digest)
 		t.row("Status", string(r.Status))
 		t.row("Load", loadText(r.Load))
