@@ -101,6 +101,7 @@ func TestThousandWatchersWakeOnOneRelevantChangeAndLeaveNothingBehind(t *testing
 	hangUp()
 	replicatest.Eventually(t, "the goroutines to end", func() bool {
 		f.client.Close()
+		c.admin.client.Close()
 		return pprof.Lookup("goroutine").Count() <= before
 	})
 }
