@@ -124,3 +124,13 @@ func TestAnEscapedIDNamesTheSameRecord(t *testing.T) {
 	admins[0].send("GET /api/sc/app/nodes/a-1%7Eb", "").succeeds()
 	admins[0].send("GET /api/sc/app/nodes/a-1%257Eb", "").fails(protocol.InvalidField, "nodeId")
 }
+
+func TestEmptyParameterCannotWidenADeletion(t *testing.T) {
+	t.Parallel()
+	_, admins := start(t, 1)
+	declare(admins[0], skill("s"))
+	admins[0].send("PUT /api/sc/admin/config/global/k", `{"value":1}`).succeeds()
+	defer unchanged(admins[0])()
+	admins[0].send("DELETE /api/sc/admin/skills/s?version=", "").fails(protocol.InvalidField, "version")
+	admins[0].send("DELETE /api/sc/admin/config/global/k?ifRev=", "").fails(protocol.InvalidField, "ifRev")
+}

@@ -24,6 +24,12 @@ const (
 
 // bind fills a request from the path, the query and the body, and validates it.
 func bind[Req any](x *exchange, request *Req) error {
+	// To take it for absent, as a read does, would widen the write: version= would delete every version.
+	for name, values := range x.query {
+		if !x.route.Read && slices.Contains(values, "") && protocol.CheckID("name", name) == nil {
+			return protocol.Invalid(name, "is empty").WithHint("give it a value, or leave it out")
+		}
+	}
 	if err := protocol.SetParams(request, x.params.ByName, x.query); err != nil {
 		return err
 	}

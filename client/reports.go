@@ -7,9 +7,6 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
-// maxSummaries is how many the center keeps of one node.
-const maxSummaries = 100
-
 // SetSkills replaces the skills that the node provides.
 func (n *Node) SetSkills(ctx context.Context, skills []protocol.Declaration) error {
 	r, err := n.skillsReport(skills)
@@ -88,14 +85,14 @@ func (n *Node) AddSummaries(ctx context.Context, summaries []protocol.SummaryInf
 // withSummaries follows the center: a summary that is sent unchanged keeps its
 // age, and room is made by dropping the oldest of those that were not sent.
 func withSummaries(held, sent []protocol.SummaryInfo) []protocol.SummaryInfo {
-	sent = sent[max(0, len(sent)-maxSummaries):]
+	sent = sent[max(0, len(sent)-protocol.MaxSummaries):]
 	held = slices.Clone(held)
 	for _, s := range sent {
 		if !slices.Contains(held, s) {
 			held = append(slices.DeleteFunc(held, func(old protocol.SummaryInfo) bool { return old.SummaryID == s.SummaryID }), s)
 		}
 	}
-	excess := len(held) - maxSummaries
+	excess := len(held) - protocol.MaxSummaries
 	return slices.DeleteFunc(held, func(s protocol.SummaryInfo) bool {
 		if excess <= 0 || slices.Contains(sent, s) {
 			return false

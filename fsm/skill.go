@@ -144,7 +144,7 @@ func (c *DeleteSkill) apply(tx *txn) *protocol.Error {
 		}
 		if r.Node.Status.Live() && !c.Force {
 			return protocol.Errorf(protocol.InUse, "node %s is live and provides %s@%s", r.Node.ID, id, r.Version).
-				WithHint("withdraw it from its nodes first, or add force=true")
+				WithHint("withdraw it from its nodes first, or use the admin route with force=true")
 		}
 		n := *r.Node
 		n.Rows = slices.DeleteFunc(slices.Clone(n.Rows), c.Target.covers)

@@ -8,9 +8,6 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
-// MaxSummaries is how many a node keeps: its newest.
-const MaxSummaries = 100
-
 // Summary is a node's short account of a context or task.
 type Summary struct {
 	NodeID    string      `cbor:"1,keyasint"`
@@ -42,7 +39,7 @@ func (s *State) Summaries(nodeID string) iter.Seq[*Summary] {
 	return s.summaries.under(nodePrefix(nodeID))
 }
 
-// ReportSummaries adds or replaces at most MaxSummaries, and drops the oldest others to make room.
+// ReportSummaries adds or replaces at most protocol.MaxSummaries, and drops the oldest others to make room.
 type ReportSummaries struct {
 	NodeID    string        `cbor:"1,keyasint"`
 	Summaries []SummaryText `cbor:"2,keyasint,omitempty"`
@@ -63,7 +60,7 @@ func (c *ReportSummaries) apply(tx *txn) *protocol.Error {
 	others := slices.DeleteFunc(slices.Collect(tx.Summaries(c.NodeID)), func(s *Summary) bool { return reported[s.Text.SummaryID] })
 	slices.SortFunc(others, func(a, b *Summary) int { return cmp.Or(cmp.Compare(b.Rev, a.Rev), cmp.Compare(b.Place, a.Place)) })
 	for i, old := range others {
-		if len(reported)+i >= MaxSummaries {
+		if len(reported)+i >= protocol.MaxSummaries {
 			tx.summaries.remove(tx, old)
 		}
 	}

@@ -76,7 +76,7 @@ func (c *CreateToken) apply(tx *txn) *protocol.Error {
 }
 
 // RevokeToken revokes a token, and with Cascade ends the accounts that it
-// activated, even if it was revoked before. It sets Result.Deleted.
+// activated, even if it was revoked before. It sets Result.Deleted if it ended either.
 type RevokeToken struct {
 	TokenID string `cbor:"1,keyasint"`
 	Cascade bool   `cbor:"2,keyasint,omitempty"`
@@ -106,6 +106,7 @@ func (c *RevokeToken) apply(tx *txn) *protocol.Error {
 			tx.endAccount(a.NodeID)
 			tx.takeOffline(tx.Node(a.NodeID))
 			tx.record("account.end", a.NodeID)
+			tx.result.Deleted = true
 		}
 	}
 	return nil

@@ -18,6 +18,7 @@ const (
 	DefaultWeight    = 100
 	MaxAlternatives  = 3
 	MaxExclusions    = 20
+	MaxSummaries     = 100 // that one node keeps
 )
 
 // Unit is what a Limit counts.

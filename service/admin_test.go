@@ -161,7 +161,9 @@ func TestActivationTokenLimitsItsNodesAndCanTakeThemWithIt(t *testing.T) {
 	n.report(skill("ocr.scan", "1"))
 	equal(t, "a skill outside its globs", n.apply(skill("pay", "1")).Failed[0].Error.Reason, protocol.Forbidden)
 
-	do(c.admin, protocol.RouteRevokeToken, protocol.RevokeTokenRequest{TokenID: minted.TokenID, Cascade: true})
+	for _, cascade := range []bool{false, true} {
+		equal(t, "deleted", do(c.admin, protocol.RouteRevokeToken, protocol.RevokeTokenRequest{TokenID: minted.TokenID, Cascade: cascade}).Deleted, true)
+	}
 	refused(c.nobody(0), protocol.RouteLogin, n.account, protocol.Unauthenticated)
 	refused(c.nobody(0), protocol.RouteActivate, activation("ocr"), protocol.Unauthenticated)
 	equal(t, "the statuses", []protocol.NodeStatus{c.getNode(n.id).Status, c.getNode(bystander.id).Status}, []protocol.NodeStatus{protocol.Offline, protocol.Active})

@@ -23,6 +23,9 @@ import (
 )
 
 const (
+	// builtinPrefix starts the credentials that come from the cluster secret.
+	builtinPrefix = "sc_"
+
 	introspectionTimeout = 3 * time.Second
 	// How long an answer is kept, for an active token and for any other.
 	activeLife, inactiveLife = 30 * time.Second, 2 * time.Second
@@ -63,7 +66,7 @@ func newIntrospector(endpoint string, log *slog.Logger) *introspector {
 
 func (v *introspector) verify(ctx context.Context, credential string) (*caller, error) {
 	// One of ours that was mistyped, or sent to the wrong route, is not for a third party to see.
-	own := []string{sessionPrefix, credentialPrefix, tokenPrefix, referencePrefix}
+	own := []string{sessionPrefix, credentialPrefix, tokenPrefix, referencePrefix, builtinPrefix}
 	if slices.ContainsFunc(own, func(prefix string) bool { return strings.HasPrefix(credential, prefix) }) {
 		return nil, nil
 	}

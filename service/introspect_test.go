@@ -47,7 +47,7 @@ func TestIntrospectionAdmitsActiveTokensToTheAppTierAlone(t *testing.T) {
 
 	n := c.node("a")
 	n.logout()
-	for _, own := range []string{n.session, n.session[:20], n.account.Credential, c.Credentials.ActivationCode} {
+	for _, own := range []string{n.session, n.session[:20], n.account.Credential, c.Credentials.ActivationCode, c.Credentials.AdminToken + "x"} {
 		check(own, protocol.Unauthenticated)
 	}
 	refused(c.bearer(0, "good&+"), protocol.RouteApplySkills, protocol.ApplyRequest{}, protocol.Unauthenticated)

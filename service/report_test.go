@@ -137,9 +137,10 @@ func TestReportWithARepeatedKeyIsRefusedWhole(t *testing.T) {
 		}}, protocol.InvalidField).Field,
 		refused(n.user, protocol.RouteReportScenes, n.sceneReport(`{"scenes":[{"sceneId":"x"},{"sceneId":"x"}]}`), protocol.InvalidField).Field,
 		refused(n.user, protocol.RouteReportScenes, n.sceneReport(`{"routes":[{"method":"GET","path":"/"},{"method":"PUT","path":"/"},{"method":"get","path":"/"}]}`), protocol.InvalidField).Field,
+		refused(n.user, protocol.RouteReportScenes, n.sceneReport(`{"scenes":[{"sceneId":"x","participants":[{"participantId":"p"},{"participantId":"p"}]}]}`), protocol.InvalidField).Field,
 		refused(n.user, protocol.RouteReportScenes, n.sceneReport(`{}`), protocol.MissingField).Field,
 		refused(n.user, protocol.RouteReportRoster, n.roster(`{"agents":[{"agentId":"x"},{"agentId":"x"}]}`), protocol.InvalidField).Field,
-	}, []string{"kbs[1].kbId", "scenes[1].sceneId", "routes[2].path", "scenes", "agents[1].agentId"})
+	}, []string{"kbs[1].kbId", "scenes[1].sceneId", "routes[2].path", "scenes[0].participants[1].participantId", "scenes", "agents[1].agentId"})
 	equal(t, "the state", c.hash(), before)
 }
 

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/protocol"
@@ -18,6 +19,12 @@ func (c *Call) ReportScenes(ctx context.Context, req *protocol.SceneReport) (pro
 		distinct("routes", "path", req.Routes, func(r protocol.RouteInfo) string { return string(r.Method) + " " + r.Path }),
 	); err != nil {
 		return protocol.Count{}, err
+	}
+	for i, s := range req.Scenes {
+		list := fmt.Sprintf("scenes[%d].participants", i)
+		if err := distinct(list, "participantId", s.Participants, func(p protocol.Participant) string { return string(p.Type) + " " + p.ParticipantID }); err != nil {
+			return protocol.Count{}, err
+		}
 	}
 	routes := each(req.Routes, func(r protocol.RouteInfo) fsm.Route {
 		return fsm.Route{Method: r.Method, Path: r.Path, SkillID: r.SkillID, SceneID: r.SceneID}

@@ -12,9 +12,9 @@ func (c *Call) ReportSummaries(ctx context.Context, req *protocol.SummaryReport)
 	if err := distinct("summaries", "summaryId", req.Summaries, func(s protocol.SummaryInfo) string { return s.SummaryID }); err != nil {
 		return protocol.Count{}, err
 	}
-	dropped := max(0, len(req.Summaries)-fsm.MaxSummaries)
+	dropped := max(0, len(req.Summaries)-protocol.MaxSummaries)
 	if dropped > 0 {
-		c.warn("a node keeps its newest %d summaries, so the first %d of these were not kept", fsm.MaxSummaries, dropped)
+		c.warn("a node keeps its newest %d summaries, so the first %d of these were not kept", protocol.MaxSummaries, dropped)
 	}
 	texts := each(req.Summaries[dropped:], func(s protocol.SummaryInfo) fsm.SummaryText { return fsm.SummaryText(s) })
 	return c.report(ctx, req.NodeID, len(req.Summaries), &fsm.ReportSummaries{NodeID: req.NodeID, Summaries: texts})
