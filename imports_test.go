@@ -27,16 +27,17 @@ func layers() map[string]layer {
 	server := []string{module + "fsm", "github.com/hashicorp/raft", "github.com/hashicorp/raft-boltdb", "github.com/mochi-mqtt"}
 	return map[string]layer{
 		"protocol": {never: server},
-		"fsm":      {uses: []string{"protocol"}},
-		"cluster":  {uses: []string{"fsm", "protocol"}},
-		"service":  {uses: []string{"cluster", "fsm", "protocol"}},
+		"internal": {never: server},
+		"fsm":      {uses: []string{"internal", "protocol"}},
+		"cluster":  {uses: []string{"fsm", "internal", "protocol"}},
+		"service":  {uses: []string{"cluster", "fsm", "internal", "protocol"}},
 		"api":      {uses: []string{"service", "protocol"}},
 		"broker":   {uses: []string{"service", "protocol"}},
 		"replica":  {uses: []string{"api", "broker", "service", "cluster", "protocol"}},
 		"client":   {uses: []string{"protocol"}, never: server},
 		"demo":     {uses: []string{"replica", "client", "protocol"}},
-		"cmd":      {uses: []string{"demo", "replica", "client", "protocol"}},
-		"jepsen":   {uses: []string{"client", "protocol"}, never: server},
+		"cmd":      {uses: []string{"demo", "jepsen", "replica", "client", "protocol"}},
+		"jepsen":   {uses: []string{"client", "internal", "protocol"}, never: server},
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/plant"
 )
 
 const (
@@ -72,6 +73,11 @@ func (lv *liveness) watchOf(p *fsm.Pulse) *watch {
 	w := lv.nodes[p.NodeID]
 	if w == nil || w.rev != p.Rev {
 		w = &watch{rev: p.Rev, since: lv.clock - time.Duration(p.SilenceMs)*time.Millisecond, logged: p.SilenceMs > 0}
+		if plant.On(plant.IgnoredCheckpoints) {
+			w.since = lv.clock
+		} else if plant.On(plant.OldDeadlines) && lv.reviews <= 1 {
+			w.since = -time.Since(lv.l.c.freshness.started)
+		}
 		lv.nodes[p.NodeID] = w
 	}
 	return w

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
+	"github.com/skillcenter/skillcenter/internal/plant"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -77,7 +78,7 @@ func (c *Cluster) Ready() bool {
 
 // Stale reports whether two seconds have passed without proof that State is current.
 func (c *Cluster) Stale() bool {
-	return time.Since(c.freshness.started)-time.Duration(c.freshness.currentAt.Load()) >= staleAfter
+	return !plant.On(plant.HiddenStaleness) && time.Since(c.freshness.started)-time.Duration(c.freshness.currentAt.Load()) >= staleAfter
 }
 
 func (c *Cluster) waitCaughtUp(ctx context.Context) bool {

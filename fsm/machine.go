@@ -13,6 +13,9 @@ package fsm
 import (
 	"fmt"
 	"sync/atomic"
+	"time"
+
+	"github.com/skillcenter/skillcenter/internal/plant"
 )
 
 // Format is the newest format of entries and snapshots that this release reads.
@@ -41,6 +44,9 @@ func (m *Machine) Apply(term uint64, data []byte) ([]Result, error) {
 	entry, err := decodeEntry(data)
 	if err != nil {
 		return nil, err
+	}
+	if plant.On(plant.ClockInApply) {
+		entry.Time = time.Now().UnixMilli()
 	}
 	old := m.State()
 	tx := begin(old)

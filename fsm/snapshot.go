@@ -11,6 +11,8 @@ import (
 	"hash/crc32"
 	"io"
 	"iter"
+
+	"github.com/skillcenter/skillcenter/internal/plant"
 )
 
 // A snapshot is snapshotMagic, the format in two bytes, frames, and the SHA-256
@@ -84,6 +86,9 @@ func (s *State) writeFrames(w io.Writer, m meta) error {
 		return err
 	}
 	for i, t := range s.tables() {
+		if plant.On(plant.LostTable) && t == &s.skills {
+			continue
+		}
 		for data := range t.encoded() {
 			if err := writeFrame(w, firstTable+i, data); err != nil {
 				return err

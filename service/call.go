@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/plant"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -55,7 +56,7 @@ func (s *Service) Begin(ctx context.Context, a Access) (*Call, error) {
 	if err == nil && a.MinRev > 0 {
 		err = s.cluster.WaitRev(ctx, a.MinRev)
 	}
-	if err == nil && a.Consistency == protocol.Strong {
+	if err == nil && a.Consistency == protocol.Strong && !plant.On(plant.StaleReads) {
 		err = s.cluster.Sync(ctx)
 	}
 	if err != nil {
@@ -107,6 +108,10 @@ func (c *Call) sync(ctx context.Context) error {
 
 // propose commits a command in the caller's name.
 func (c *Call) propose(ctx context.Context, cmd fsm.Command) (fsm.Result, error) {
+	if _, declares := cmd.(*fsm.ApplySkills); declares && plant.On(plant.EarlyAck) {
+		time.AfterFunc(100*time.Millisecond, func() { _, _ = c.s.cluster.Propose(context.Background(), fsm.As(c.who.actor, cmd)) })
+		return fsm.Result{}, nil
+	}
 	return c.commit(ctx, fsm.As(c.who.actor, cmd))
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/plant"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -47,7 +48,7 @@ func (at *feedCursor) text() string {
 }
 
 func (at *feedCursor) wants(m *fsm.Mark) bool {
-	return at.Kinds.has(m.At.Kind) && (m.DeletedAt == 0 || m.At.Rev > at.Start)
+	return at.Kinds.has(m.At.Kind) && (m.DeletedAt == 0 || m.At.Rev > at.Start && !plant.On(plant.DroppedTombstone))
 }
 
 // mayHaveMissed reports whether a tombstone that the reader wants may have been collected before it got there.

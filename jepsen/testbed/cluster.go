@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/skillcenter/skillcenter/client"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -36,6 +37,7 @@ type Cluster struct {
 	Credentials protocol.Credentials
 
 	cfg     Config
+	client  *client.Client
 	closed  atomic.Bool
 	mu      sync.Mutex
 	crashes []Crash
@@ -72,6 +74,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err := os.MkdirAll(c.cfg.Dir, 0o750); err != nil {
 		return fmt.Errorf("make the cluster's directory: %w", err)
 	}
+	var urls []string
 	for i := range c.cfg.Replicas {
 		id := fmt.Sprint("sc", i+1)
 		r := &Replica{
@@ -82,9 +85,19 @@ func (c *Cluster) start(ctx context.Context) error {
 		if err := r.Readdress(ctx); err != nil {
 			return err
 		}
+		urls = append(urls, r.URL())
+	}
+	var err error
+	if c.client, err = client.New(client.Config{
+		Addrs: urls, AppToken: c.Credentials.AppToken, AdminToken: c.Credentials.AdminToken, HTTPClient: c.Replicas[0].http,
+	}); err != nil {
+		return err
 	}
 	return c.StartAll()
 }
+
+// Client fails over among the addresses that the replicas had at the start.
+func (c *Cluster) Client() *client.Client { return c.client }
 
 // StartAll starts the replicas that are down.
 func (c *Cluster) StartAll() (err error) {
