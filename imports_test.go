@@ -32,7 +32,7 @@ func layers() map[string]layer {
 		"cluster":  {uses: []string{"fsm", "internal", "protocol"}},
 		"service":  {uses: []string{"cluster", "fsm", "internal", "protocol"}},
 		"api":      {uses: []string{"service", "protocol"}},
-		"broker":   {uses: []string{"service", "protocol"}},
+		"broker":   {uses: []string{"service", "internal", "protocol"}},
 		"replica":  {uses: []string{"api", "broker", "service", "cluster", "protocol"}},
 		"client":   {uses: []string{"protocol"}, never: server},
 		"demo":     {uses: []string{"replica", "client", "protocol"}},

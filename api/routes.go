@@ -61,6 +61,7 @@ func Routes() []Route {
 		row(protocol.RouteListSummaries, service.App, read, (*call).ListSummaries, "List summaries"),
 		row(protocol.RouteClone, service.App, read, (*call).Clone, "Read every fact about a node, or what a type of node shares"),
 		row(protocol.RouteChanges, service.App, read, (*call).Changes, "Follow the change feed"),
+		row(protocol.RouteBrokers, service.App, read, (*call).Brokers, "List where to connect by MQTT"),
 
 		row(protocol.RouteCluster, service.Inspector, read, (*call).Cluster, "Describe the replicas, even without a quorum"),
 		row(protocol.RouteStateHash, service.Admin, read, (*call).StateHash, "Hash this replica's state"),
@@ -81,6 +82,8 @@ func Routes() []Route {
 		row(protocol.RouteAudit, service.Admin, read, (*call).Audit, "List who did what, newest first"),
 		row(protocol.RouteAuthReport, service.Admin, read, (*call).AuthReport, "Count the requests that audit mode let through"),
 		row(protocol.RouteDeprecations, service.Admin, read, (*call).Deprecations, "Count who uses deprecated versions"),
+		row(protocol.RouteInboxes, service.Admin, read, (*call).Inboxes, "List the inboxes that hold a message or have a subscriber"),
+		row(protocol.RouteDeadLetters, service.Admin, read, (*call).DeadLetters, "List the newest messages that were never acknowledged"),
 	}, sdkRoutes()...)
 }
 

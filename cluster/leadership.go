@@ -43,6 +43,7 @@ type Leadership struct {
 	c        *Cluster
 	ctx      context.Context
 	term     uint64
+	began    time.Time
 	appender *appender
 	barriers *batcher[struct{}, int64]
 	probes   *batcher[struct{}, struct{}]
@@ -51,6 +52,16 @@ type Leadership struct {
 
 // Term is the Raft term.
 func (l *Leadership) Term() uint64 { return l.term }
+
+// Reached lists this replica, and those that have answered it within d. Until it has led that long, it lists all.
+func (l *Leadership) Reached(d time.Duration) (replicaIDs []string) {
+	for _, s := range l.c.transport.servers() {
+		if _, heard := l.c.transport.progress(s.ID, l.term); string(s.ID) == l.c.id || min(time.Since(heard), time.Since(l.began)) < d {
+			replicaIDs = append(replicaIDs, replicaOf(string(s.ID)))
+		}
+	}
+	return replicaIDs
+}
 
 // Propose is Cluster.Propose, except that the command is never sent to another
 // leader, and goes ahead of clients' writes under overload.
@@ -82,7 +93,7 @@ func (c *Cluster) leadWhenElected(ctx context.Context) {
 
 // lead catches up, serves and runs the duties until the view ends, then waits for them.
 func (c *Cluster) lead(v *view) {
-	l := &Leadership{c: c, ctx: v.ctx, term: v.term}
+	l := &Leadership{c: c, ctx: v.ctx, term: v.term, began: time.Now()}
 	for _, err := l.barrier(nil); err != nil; _, err = l.barrier(nil) {
 		if !pause(v.ctx, retryPause) {
 			return

@@ -42,7 +42,9 @@ func (c *Cluster) Propose(ctx context.Context, cmd fsm.Command) (fsm.Result, err
 	if !c.waitCaughtUp(ctx) || ctx.Err() != nil {
 		return fsm.Result{}, errNoLeader()
 	}
-	_, urgent := cmd.(*fsm.Revive)
+	_, revives := cmd.(*fsm.Revive)
+	_, dequeues := cmd.(*fsm.Dequeue) // small, and what lets a flood of messages drain
+	urgent := revives || dequeues
 	w := &write{body: fsm.Encode(cmd), seenRev: c.State().Rev(), urgent: urgent}
 	if len(w.body) > maxCommandBytes {
 		return fsm.Result{}, protocol.Errorf(protocol.TooLarge, "the write takes %d bytes, and the limit is %d", len(w.body), maxCommandBytes)

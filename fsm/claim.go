@@ -50,6 +50,9 @@ func (c *Claim) index(tx *txn, present bool) {
 	subject := c.Kind.key() + c.ID
 	tx.claimsByNode.set(tx, joinKey(c.NodeID, subject), c, present)
 	tx.claimsByRev.set(tx, joinKey(subject, numberKey(c.Rev)), c, present)
+	if c.Scene != nil {
+		tx.groups.set(tx, joinKey(c.Scene.GroupID, c.ID, c.NodeID), c, present)
+	}
 	var latest *Claim
 	tx.claimsByRev.m.Descend(subject+"\x01", func(key string, last *Claim) bool {
 		if strings.HasPrefix(key, joinKey(subject, "")) {

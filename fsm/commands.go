@@ -39,6 +39,10 @@ var commands = []Command{
 	20: (*ReportRoster)(nil),
 	21: (*ReportSummaries)(nil),
 	22: (*SetMembership)(nil),
+	23: (*Enqueue)(nil),
+	24: (*Dequeue)(nil),
+	25: (*Hold)(nil),
+	26: (*Release)(nil),
 }
 
 // Result is what became of a command. If Err is set, it changed nothing.
@@ -56,6 +60,7 @@ type Result struct {
 	Claim     *Claim
 	Declared  []Declared
 	Withdrawn []Row
+	Refusals  []*protocol.Error
 	// Outdated means that a declaration was decided on versions that have changed since.
 	Outdated bool
 }

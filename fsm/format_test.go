@@ -57,6 +57,12 @@ func everything(t failer) *rig {
 	r.do(As(admin, &SetConfig{Scope: "global", Key: "gone", Value: []byte("1")}))
 	r.do(As(admin, &DeleteConfig{ID: "global/gone"}))
 	r.do(As(admin, &RevokeToken{protocol.BuiltinApp, true}))
+	letter := Letter{[]byte("hello"), "text/plain", "reply", []byte("7"), []Property{{"k", "v"}}, true}
+	r.do(As(self, &Enqueue{[]Posting{{node, letter, 9000}, {node, letter, 9000}, {node, letter, 9000}, {doomed, letter, 9000}}, true}))
+	r.do(&Hold{Holder{Lease: Lease{node, "inbox", 1}, ReplicaID: "sc1", ClientID: "c"}})
+	r.do(&Hold{Holder{Lease: Lease{node, "calls", 2}, ReplicaID: "sc1", ClientID: "c"}})
+	r.do(&Dequeue{node, []int64{1}, []int64{2}})
+	r.do(&Release{[]Lease{{node, "calls", 2}}})
 	r.do(&Logout{doomed})
 	r.do(&DeleteNode{NodeID: r.activate("evicted", Settings{})})
 	r.do(&Revive{node, self.SessionID})

@@ -127,7 +127,22 @@ func (d drawer) makers() []func() Command {
 			return &ReportSummaries{d.node(), some(d, func(id string) SummaryText { return SummaryText{SummaryID: id, Text: d.id()} })}
 		},
 		func() Command { return &SetMembership{d.id(), d.id(), pick(d, true, false)} },
+		func() Command {
+			postings := some(d, func(id string) Posting {
+				return Posting{d.node(), Letter{Payload: []byte(id)}, pick[int64](d, 1, 3_600_000)}
+			})
+			return &Enqueue{postings, pick(d, true, false)}
+		},
+		func() Command { return &Dequeue{d.node(), some(d, d.seq), some(d, d.seq)} },
+		func() Command { return &Hold{Holder{Lease: d.lease(""), ReplicaID: d.id()}} },
+		func() Command { return &Release{some(d, d.lease)} },
 	}
+}
+
+func (d drawer) seq(string) int64 { return d.state.meta.Ledger.MessageSeq - pick[int64](d, 0, 1, 2) }
+
+func (d drawer) lease(string) Lease {
+	return Lease{d.node(), pick(d, "inbox", "calls"), pick[uint64](d, 1, 2)}
 }
 
 func numberHash(n int64) []byte { return []byte(numberKey(n)) }

@@ -167,6 +167,7 @@ func (tx *txn) deleteNode(n *Node) {
 	tx.replaceClaims(n.ID, KindKB, nil)
 	tx.replaceClaims(n.ID, KindScene, nil)
 	tx.replaceRoutes(n.ID, nil)
+	tx.dropInbox(n.ID)
 	for _, s := range slices.Collect(tx.Summaries(n.ID)) {
 		tx.summaries.remove(tx, s)
 	}

@@ -77,6 +77,23 @@ func (s *State) Members(latest *Claim) []Participant {
 	return members
 }
 
+// InGroup reports whether a node reports a scene of the group, takes part in one, or hosts one of its agents.
+func (s *State) InGroup(nodeID, groupID string) bool {
+	isOrHosts := func(p Participant) bool {
+		if p.ParticipantID == nodeID && (p.Type == "" || p.Type == protocol.NodeParticipant) {
+			return true
+		}
+		a := s.Agent(p.ParticipantID)
+		return a != nil && a.NodeID == nodeID && p.Type != protocol.NodeParticipant && p.Type != protocol.UserParticipant
+	}
+	for claim := range s.groups.under(joinKey(groupID, "")) {
+		if claim.NodeID == nodeID || claim == s.Latest(KindScene, claim.ID) && slices.ContainsFunc(s.Members(claim), isOrHosts) {
+			return true
+		}
+	}
+	return false
+}
+
 // NoSuchScene is the error for a scene that no node reports.
 func NoSuchScene(id string) *protocol.Error {
 	return protocol.Errorf(protocol.NotFound, "no node reports a scene %s", id)

@@ -21,6 +21,10 @@ type State struct {
 	agents    table[*Agent]
 	summaries table[*Summary]
 
+	messages    table[*Message]
+	deadLetters table[*DeadLetter]
+	holders     table[*Holder]
+
 	// Indexes are not stored: each record's index method derives them.
 	providers      tree[Residency] // skill, node, version
 	capable        tree[string]    // capability, skill, version → skill
@@ -31,6 +35,10 @@ type State struct {
 	feed           tree[*Mark]     // rev, kind, id
 	tombstones     tree[*Mark]     // the same, for deletions alone
 	due            tree[chore]     // time, what
+	groups         tree[*Claim]    // group, scene, node
+	arrivals       tree[*Message]  // seq
+	inboxes        tree[Backlog]   // node
+	publishers     tree[Backlog]   // caller
 
 	generation uint64
 	superseded chan struct{}
@@ -42,6 +50,7 @@ func (s *State) tables() []storedTable {
 	return []storedTable{
 		&s.nodes, &s.pulses, &s.accounts, &s.sessions, &s.skills, &s.versions, &s.marks, &s.audit,
 		&s.tokens, &s.config, &s.claims, &s.joins, &s.routes, &s.agents, &s.summaries,
+		&s.messages, &s.deadLetters, &s.holders,
 	}
 }
 
@@ -64,6 +73,8 @@ type ledger struct {
 	Horizons        map[Kind]int64 `cbor:"1,keyasint,omitempty"`
 	AuditSeq        int64          `cbor:"2,keyasint,omitempty"`
 	RosterSourceRev int64          `cbor:"3,keyasint,omitempty"`
+	MessageSeq      int64          `cbor:"4,keyasint,omitempty"`
+	DeadLetters     int64          `cbor:"5,keyasint,omitempty"`
 }
 
 // tally is derived from the tables.

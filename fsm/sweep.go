@@ -5,14 +5,19 @@ import "github.com/skillcenter/skillcenter/protocol"
 // maxSwept bounds the work of one Sweep.
 const maxSwept = 1024
 
-// chore is a node or a session that is to be deleted at some time.
+// chore is a node, a session or a message that is to be deleted at some time.
 type chore struct {
 	at                int64
 	nodeID, sessionID string
+	message           *Message
 }
 
 func (tx *txn) schedule(c chore, present bool) {
-	tx.due.set(tx, numberKey(c.at)+joinKey(c.nodeID, c.sessionID), c, present)
+	key := numberKey(c.at) + joinKey(c.nodeID, c.sessionID)
+	if c.message != nil {
+		key += numberKey(c.message.Seq)
+	}
+	tx.due.set(tx, key, c, present)
 }
 
 func (s *State) dueChore(now int64) (chore, bool) {
@@ -20,7 +25,7 @@ func (s *State) dueChore(now int64) (chore, bool) {
 	return c, ok && c.at <= now
 }
 
-// Sweep deletes some of what has outlived its time: nodes, sessions and tombstones.
+// Sweep deletes some of what has outlived its time: nodes, sessions, messages and tombstones.
 type Sweep struct {
 	MaxTombstones int `cbor:"1,keyasint"`
 }
@@ -37,9 +42,12 @@ func (c *Sweep) apply(tx *txn) *protocol.Error {
 		if !due {
 			break
 		}
-		if chore.nodeID != "" {
+		switch {
+		case chore.message != nil:
+			tx.dropMessage(chore.message, protocol.FateExpired)
+		case chore.nodeID != "":
 			tx.deleteNode(tx.Node(chore.nodeID))
-		} else {
+		default:
 			tx.sessions.remove(tx, tx.Session(chore.sessionID))
 		}
 	}

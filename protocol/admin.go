@@ -38,6 +38,7 @@ type Stats struct {
 	Knowledge KnowledgeCounts `json:"knowledge"`
 	Scenes    int             `json:"scenes"`
 	Agents    int             `json:"agents"`
+	Queues    QueueCounts     `json:"queues"`
 	// StateBytes is what counts against the state budget.
 	StateBytes int64 `json:"stateBytes"`
 }

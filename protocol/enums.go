@@ -80,6 +80,7 @@ type ParticipantType string
 const (
 	AgentParticipant ParticipantType = "AGENT"
 	NodeParticipant  ParticipantType = "NODE"
+	UserParticipant  ParticipantType = "USER"
 )
 
 // Values implements Enum.

@@ -106,9 +106,3 @@ func NodeID(sysID string, port int, instance string) string {
 	}
 	return id
 }
-
-// NodeTopics are a node's MQTT topics. The URLs are left for the caller.
-func NodeTopics(nodeID string) MQTT {
-	prefix := "ooder/node/" + nodeID
-	return MQTT{Inbox: prefix + "/inbox", Calls: prefix + "/calls", Results: prefix + "/results"}
-}

@@ -45,6 +45,7 @@ const (
 	RouteListSummaries Route[ListSummariesRequest, Page[Summary]] = "GET /api/sc/app/summaries"
 	RouteClone         Route[CloneRequest, Clone]                 = "POST /api/sc/app/clone"
 	RouteChanges       Route[ChangesRequest, Changes]             = "GET /api/sc/app/changes"
+	RouteBrokers       Route[Empty, Brokers]                      = "GET /api/sc/app/brokers"
 )
 
 // The admin tier.
@@ -68,4 +69,6 @@ const (
 	RouteAudit         Route[Paging, Page[AuditEntry]]             = "GET /api/sc/admin/audit"
 	RouteAuthReport    Route[Paging, Page[AuthReportEntry]]        = "GET /api/sc/admin/auth-report"
 	RouteDeprecations  Route[Paging, Page[DeprecatedUse]]          = "GET /api/sc/admin/deprecations"
+	RouteInboxes       Route[Paging, Page[Inbox]]                  = "GET /api/sc/admin/inboxes"
+	RouteDeadLetters   Route[Paging, Page[DeadLetter]]             = "GET /api/sc/admin/dead-letters"
 )

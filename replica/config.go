@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skillcenter/skillcenter/api"
+	"github.com/skillcenter/skillcenter/broker"
 	"github.com/skillcenter/skillcenter/cluster"
 	"github.com/skillcenter/skillcenter/protocol"
 )
@@ -17,9 +18,10 @@ import (
 // Config describes a replica. Without a Secret, one that joins no other keeps its own in DataDir.
 type Config struct {
 	cluster.Config
-	// HTTPAddr is bound; port 0 picks a free one.
-	HTTPAddr   string
-	HTTPLimits api.Limits
+	// HTTPAddr and MQTTAddr are bound; port 0 picks a free one. With no MQTTAddr there is no broker.
+	HTTPAddr, MQTTAddr string
+	HTTPLimits         api.Limits
+	MQTTLimits         broker.Limits
 	// Overrides that are not empty replace the credentials that come from the secret.
 	Overrides protocol.Credentials
 	// Audit lets through, and counts, node and app requests that have no valid credential.
@@ -37,13 +39,16 @@ func (cfg *Config) check() error {
 	if _, _, err := net.SplitHostPort(cfg.HTTPAddr); err != nil {
 		return fmt.Errorf("--http %q is not host:port", cfg.HTTPAddr)
 	}
+	if _, _, err := net.SplitHostPort(cfg.MQTTAddr); err != nil && cfg.MQTTAddr != "" {
+		return fmt.Errorf("--mqtt %q is not host:port", cfg.MQTTAddr)
+	}
 	if cfg.Secret == "" && len(cfg.Join) > 0 {
 		return errors.New("--join needs the cluster's secret: set SC_SECRET or --secret-file")
 	}
 	if err := protocol.CheckID("--roster-owner", cmp.Or(cfg.RosterOwner, DefaultRosterOwner)); err != nil {
 		return err
 	}
-	if cfg.IntrospectionURL != "" && !isWebURL(cfg.IntrospectionURL) {
+	if cfg.IntrospectionURL != "" && !isURL(cfg.IntrospectionURL, "http") {
 		return errors.New("--app-introspection-url is not a URL like https://host/introspect") // it may hold a password
 	}
 	for _, given := range []struct{ name, value string }{
@@ -59,27 +64,29 @@ func (cfg *Config) check() error {
 	return nil
 }
 
-func isWebURL(text string) bool {
+func isURL(text, scheme string) bool {
 	u, err := url.Parse(text)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+	return err == nil && (u.Scheme == scheme || u.Scheme == scheme+"s") && u.Hostname() != ""
 }
 
-func (cfg *Config) advertisedURL(bound *net.TCPAddr) (string, error) {
-	if cfg.HTTPURL != "" {
-		if !isWebURL(cfg.HTTPURL) || strings.ContainsAny(cfg.HTTPURL, "?#") {
-			return "", fmt.Errorf("--advertise-http %q is not a URL like http://host:8125", cfg.HTTPURL)
+// advertisedURL is what clients are told of the listener for a scheme: the URL given, or one made from where it is bound.
+func (cfg *Config) advertisedURL(scheme, given, addr string, l net.Listener) (string, error) {
+	bound := l.Addr().(*net.TCPAddr)
+	if given != "" {
+		if !isURL(given, scheme) || strings.ContainsAny(given, "?#") {
+			return "", fmt.Errorf("--advertise-%s %q is not a URL like %[1]s://host:%[3]d", scheme, given, bound.Port)
 		}
-		return strings.TrimRight(cfg.HTTPURL, "/"), nil
+		return strings.TrimRight(given, "/"), nil
 	}
 	advertise := cfg.Advertise
 	if bound.IP.IsLoopback() {
 		advertise = "" // no other address leads to it
 	}
-	host, err := cluster.AdvertiseHost(advertise, cfg.HTTPAddr)
+	host, err := cluster.AdvertiseHost(advertise, addr)
 	if err != nil {
 		return "", err
 	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)), nil
+	return scheme + "://" + net.JoinHostPort(host, strconv.Itoa(bound.Port)), nil
 }
 
 func (cfg *Config) credentials() protocol.Credentials {

@@ -1,5 +1,5 @@
-// Package replica assembles and stops one replica: its cluster, its service and
-// its HTTP server. A start that fails leaves nothing open, and says why in one line.
+// Package replica assembles and stops one replica: its cluster, its service, its
+// HTTP server and its broker. A start that fails leaves nothing open, and says why in one line.
 package replica
 
 import (
@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/skillcenter/skillcenter/api"
+	"github.com/skillcenter/skillcenter/broker"
 	"github.com/skillcenter/skillcenter/cluster"
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/service"
@@ -19,18 +20,20 @@ import (
 
 // Replica is one running copy of skillcenter. Its methods are safe for concurrent use.
 type Replica struct {
-	url, httpAddr string
-	credentials   protocol.Credentials
+	url, mqttURL string
+	http, mqtt   net.Listener // mqtt may be nil
+	credentials  protocol.Credentials
 
 	cluster *cluster.Cluster
 	service *service.Service
 	server  *api.Server
+	broker  *broker.Broker
 
-	health   context.Context // ends, with the cause, when a part fails
-	stopped  chan struct{}
-	tasks    sync.WaitGroup
-	stopOnce sync.Once
-	stopErr  error
+	health              context.Context // ends, with the cause, when a part fails
+	stopped, brokerDone chan struct{}
+	tasks               sync.WaitGroup
+	stopOnce            sync.Once
+	stopErr             error
 }
 
 // Start returns once the replica listens, without waiting for a leader. ctx bounds only the start.
@@ -41,18 +44,25 @@ func Start(ctx context.Context, cfg Config) (*Replica, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.HTTPAddr)
-	if err != nil {
-		return nil, fmt.Errorf("--http: %w", err)
+	r := &Replica{stopped: make(chan struct{}), brokerDone: make(chan struct{})}
+	err := r.listen(ctx, &cfg)
+	if err == nil {
+		err = r.assemble(cfg)
 	}
-	r, err := assemble(cfg, listener.Addr().(*net.TCPAddr))
 	if err != nil {
-		return nil, errors.Join(err, listener.Close())
+		closeAll(r.http, r.mqtt)
+		return nil, err
 	}
+	r.tasks.Go(func() {
+		defer close(r.brokerDone)
+		if r.mqtt != nil {
+			r.broker.Serve(r.mqtt)
+		}
+	})
 	var fail context.CancelCauseFunc
 	r.health, fail = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.tasks.Go(func() {
-		if err := r.server.Serve(listener); err != nil {
+		if err := r.server.Serve(r.http); err != nil {
 			fail(fmt.Errorf("serve HTTP: %w", err))
 		}
 	})
@@ -66,16 +76,36 @@ func Start(ctx context.Context, cfg Config) (*Replica, error) {
 	return r, nil
 }
 
-func assemble(cfg Config, bound *net.TCPAddr) (r *Replica, err error) {
-	if cfg.HTTPURL, err = cfg.advertisedURL(bound); err != nil {
-		return nil, err
+func closeAll(listeners ...net.Listener) {
+	for _, l := range listeners {
+		if l != nil {
+			_ = l.Close()
+		}
 	}
+}
+
+// listen binds the clients' ports, and settles their URLs.
+func (r *Replica) listen(ctx context.Context, cfg *Config) (err error) {
+	if r.http, err = new(net.ListenConfig).Listen(ctx, "tcp", cfg.HTTPAddr); err != nil {
+		return fmt.Errorf("--http: %w", err)
+	}
+	if cfg.HTTPURL, err = cfg.advertisedURL("http", cfg.HTTPURL, cfg.HTTPAddr, r.http); err != nil || cfg.MQTTAddr == "" {
+		return err
+	}
+	if r.mqtt, err = new(net.ListenConfig).Listen(ctx, "tcp", cfg.MQTTAddr); err != nil {
+		return fmt.Errorf("--mqtt: %w", err)
+	}
+	cfg.MQTTURL, err = cfg.advertisedURL("mqtt", cfg.MQTTURL, cfg.MQTTAddr, r.mqtt)
+	return err
+}
+
+func (r *Replica) assemble(cfg Config) (err error) {
 	if cfg.Secret, err = cfg.secret(); err != nil {
-		return nil, err
+		return err
 	}
-	r = &Replica{url: cfg.HTTPURL, httpAddr: bound.String(), credentials: cfg.credentials(), stopped: make(chan struct{})}
+	r.url, r.mqttURL, r.credentials = cfg.HTTPURL, cfg.MQTTURL, cfg.credentials()
 	if r.cluster, err = cluster.Open(cfg.Config); err != nil {
-		return nil, err
+		return err
 	}
 	r.service = service.New(r.cluster, service.Config{
 		Secret: cfg.Secret, Overrides: cfg.Overrides, Audit: cfg.Audit, Logger: cfg.Logger,
@@ -83,7 +113,9 @@ func assemble(cfg Config, bound *net.TCPAddr) (r *Replica, err error) {
 	})
 	cfg.HTTPLimits.Connections = cmp.Or(cfg.HTTPLimits.Connections, shareOfFiles(api.DefaultConnections))
 	r.server = api.New(r.service, api.Config{Logger: cfg.Logger, Limits: cfg.HTTPLimits, SDKAnonymousReads: cfg.SDKAnonymousReads})
-	return r, nil
+	cfg.MQTTLimits.Connections = cmp.Or(cfg.MQTTLimits.Connections, shareOfFiles(broker.DefaultConnections))
+	r.broker = broker.New(r.service, broker.Config{Logger: cfg.Logger, Limits: cfg.MQTTLimits})
+	return nil
 }
 
 // Stop ends readiness, hands over leadership, finishes requests and takes a
@@ -92,7 +124,13 @@ func (r *Replica) Stop(ctx context.Context) error {
 	r.stopOnce.Do(func() {
 		r.cluster.Handover(ctx)
 		r.service.Stop()
-		r.stopErr = errors.Join(r.server.Shutdown(ctx), r.cluster.Close())
+		closeAll(r.mqtt)
+		r.stopErr = r.server.Shutdown(ctx)
+		select {
+		case <-r.brokerDone:
+		case <-ctx.Done():
+		}
+		r.stopErr = errors.Join(r.stopErr, r.cluster.Close())
 		close(r.stopped)
 		r.tasks.Wait()
 	})
@@ -106,7 +144,18 @@ func (r *Replica) ID() string { return r.cluster.ReplicaID() }
 func (r *Replica) URL() string { return r.url }
 
 // HTTPAddr is the address that the replica listens on for clients.
-func (r *Replica) HTTPAddr() string { return r.httpAddr }
+func (r *Replica) HTTPAddr() string { return r.http.Addr().String() }
+
+// MQTTURL is where clients are told to reach the broker, or empty if there is none.
+func (r *Replica) MQTTURL() string { return r.mqttURL }
+
+// MQTTAddr is the address that the broker listens on, or empty if there is none.
+func (r *Replica) MQTTAddr() string {
+	if r.mqtt == nil {
+		return ""
+	}
+	return r.mqtt.Addr().String()
+}
 
 // GossipAddr is the address that other replicas can join.
 func (r *Replica) GossipAddr() string { return r.cluster.GossipAddr() }

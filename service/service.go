@@ -53,6 +53,9 @@ type Service struct {
 
 	unauthenticated, deprecated *counters
 
+	links      *linkTable
+	multicasts *cluster.Broadcast[*groupMessage]
+
 	stopping chan struct{}
 	stop     func()
 }
@@ -74,7 +77,10 @@ func New(c *cluster.Cluster, cfg Config) *Service {
 	if cfg.IntrospectionURL != "" {
 		s.verifiers = append(s.verifiers, newIntrospector(cfg.IntrospectionURL, cfg.Logger))
 	}
+	s.links = newLinkTable()
+	s.multicasts = cluster.NewBroadcast(c, "service.multicast", func(m *groupMessage) { s.links.fanOut(m, nil) })
 	c.AddDuty(s.sweep)
+	c.AddDuty(s.releaseLost)
 	return s
 }
 
@@ -87,20 +93,13 @@ func (s *Service) Stop() { s.stop() }
 // sweep is the leader's duty of deleting what has outlived its time. An idle cluster writes nothing.
 func (s *Service) sweep(ctx context.Context, l *cluster.Leadership) {
 	cmd := &fsm.Sweep{MaxTombstones: s.cfg.MaxTombstones}
-	ticker := time.NewTicker(sweepInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	every(ctx, sweepInterval, func() {
 		for cmd.Due(s.cluster.State(), now()) {
 			if _, err := l.Propose(ctx, cmd); err != nil {
 				break // the next tick finds the same work
 			}
 		}
-	}
+	})
 }
 
 func now() int64 { return time.Now().UnixMilli() }

@@ -66,7 +66,7 @@ func (s shell) with(env ...string) shell {
 
 // onFreePorts keeps serve off the default ports.
 func (s shell) onFreePorts() shell {
-	return s.with("SC_HTTP=127.0.0.1:0", "SC_RAFT=127.0.0.1:0", "SC_GOSSIP=127.0.0.1:0")
+	return s.with("SC_HTTP=127.0.0.1:0", "SC_MQTT=127.0.0.1:0", "SC_RAFT=127.0.0.1:0", "SC_GOSSIP=127.0.0.1:0")
 }
 
 func (s shell) at(c *replicatest.Cluster) shell {

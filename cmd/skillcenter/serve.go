@@ -66,12 +66,12 @@ func (o *serveOptions) flags(f *pflag.FlagSet) {
 	f.StringVar(&o.ID, "id", "", "the replica's `name` (default: made once and kept in the data directory)")
 	f.StringVar(&o.DataDir, "data-dir", defaultDataDir, "`folder` for the log and snapshots; locked while in use")
 	f.StringVar(&o.HTTPAddr, "http", defaultHTTP, "`host:port` for clients")
+	f.StringVar(&o.MQTTAddr, "mqtt", "127.0.0.1:1883", "`host:port` for MQTT clients")
 	f.StringVar(&o.RaftAddr, "raft", "127.0.0.1:8126", "`host:port` for Raft and forwarded requests")
 	f.StringVar(&o.GossipAddr, "gossip", "127.0.0.1:8127", "`host:port` for gossip, TCP and UDP")
 	f.StringVar(&o.Advertise, "advertise", "", "`host` or IP that peers use (default: from the bind address)")
 	f.StringVar(&o.HTTPURL, "advertise-http", "", "`URL` that clients are told (default: from --advertise and --http)")
-	f.String("mqtt", "127.0.0.1:1883", "`host:port`; reserved, and has no effect")
-	f.String("advertise-mqtt", "", "`URL`; reserved, and has no effect")
+	f.StringVar(&o.MQTTURL, "advertise-mqtt", "", "`URL` of the broker that clients are told (default: from --advertise and --mqtt)")
 	f.StringSliceVar(&o.Join, "join", nil, "comma-separated gossip `addresses`, tried for ever; may include this replica")
 	f.IntVar(&o.BootstrapExpect, "bootstrap-expect", 0, "how many empty replicas form a new cluster (default 1, or with --join 0: only join)")
 	f.StringVar(&o.secretFile, "secret-file", "", "`file` with the cluster secret")
@@ -141,6 +141,7 @@ func (o *serveOptions) welcome(w io.Writer, r *replica.Replica) {
 	}
 	fmt.Fprintf(w, `Replica %s is running.
   HTTP    %s
+  MQTT    %s
   Gossip  %s
   Data    %s
 
@@ -149,7 +150,7 @@ Try, from this folder in another terminal:
   skillcenter status
   skillcenter node --sys-id hello --port 9001 &
   skillcenter nodes
-`, r.ID(), printable(r.URL()), printable(r.GossipAddr()), printable(o.DataDir), printable(env))
+`, r.ID(), printable(r.URL()), printable(r.MQTTURL()), printable(r.GossipAddr()), printable(o.DataDir), printable(env))
 }
 
 func serveUntilStopped(ctx context.Context, r *replica.Replica) error {

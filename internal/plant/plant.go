@@ -28,6 +28,8 @@ const (
 	DroppedTombstone Bug = "dropped-tombstone"
 	// HiddenStaleness makes a replica that is cut off say that it is current.
 	HiddenStaleness Bug = "hidden-staleness"
+	// EarlyPuback acknowledges a message before it is committed.
+	EarlyPuback Bug = "early-puback"
 	// ClockInApply makes the state machine read its own replica's clock.
 	ClockInApply Bug = "clock-in-apply"
 )

@@ -44,7 +44,7 @@ func Start(t testing.TB, n int, tune ...func(*replica.Config)) *Cluster {
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	for i := range n {
 		id := "sc" + strconv.Itoa(i+1)
-		cfg := replica.Config{HTTPAddr: anyPort, Config: cluster.Config{
+		cfg := replica.Config{HTTPAddr: anyPort, MQTTAddr: anyPort, Config: cluster.Config{
 			ID: id, DataDir: t.TempDir(), Secret: secret, RaftAddr: anyPort, GossipAddr: anyPort,
 			BootstrapExpect: n, Logger: log.With("replica", id),
 		}}
@@ -76,7 +76,8 @@ func (c *Cluster) start(i int) {
 	if err != nil {
 		c.t.Fatalf("start %s: %v", cfg.ID, err)
 	}
-	c.Replicas[i], c.running[i], c.configs[i].HTTPAddr = r, true, r.HTTPAddr()
+	c.Replicas[i], c.running[i] = r, true
+	c.configs[i].HTTPAddr, c.configs[i].MQTTAddr = r.HTTPAddr(), r.MQTTAddr()
 }
 
 func (c *Cluster) live() []*replica.Replica {
@@ -154,7 +155,7 @@ func (c *Cluster) stopAll() {
 }
 
 // Restart stops a replica if it is running, and starts it with the same data and
-// HTTP address. If a majority is then running, it waits until they are ready.
+// addresses for clients. If a majority is then running, it waits until they are ready.
 func (c *Cluster) Restart(i int) {
 	c.t.Helper()
 	c.Stop(i)

@@ -1,0 +1,162 @@
+package broker
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/mochi-mqtt/server/v2/packets"
+
+	"github.com/skillcenter/skillcenter/protocol"
+	"github.com/skillcenter/skillcenter/service"
+)
+
+// maxFilters bounds the work of one SUBSCRIBE, in which each refusal may wait for the leader.
+const maxFilters = 64
+
+// pump is the state of a connection's deliveries, which all go through one goroutine.
+type pump struct {
+	// subscribing is held until the SUBACK is written, so that no message comes before it.
+	subscribing sync.Mutex
+
+	mu       sync.Mutex
+	inboxQoS byte
+	inFlight map[uint16]int64 // the Seq of each packet id; nil until the pump runs
+	lastID   uint16
+}
+
+func (c *conn) subscribe(pk *packets.Packet) error {
+	if code := pk.SubscribeValidate(); code != packets.CodeSuccess {
+		return code
+	}
+	if len(pk.Filters) > maxFilters {
+		return packets.Code{Code: packets.ErrQuotaExceeded.Code, Reason: "a SUBSCRIBE has too many filters"}
+	}
+	c.pump.subscribing.Lock()
+	defer c.pump.subscribing.Unlock()
+	ack := packets.Packet{PacketID: pk.PacketID}
+	for _, f := range pk.Filters {
+		durable, err := c.link.Subscribe(f.Filter, f.NoLocal)
+		var granted byte
+		switch reason := protocol.ReasonOf(err); {
+		case err == nil && durable:
+			granted = min(f.Qos, 1)
+		case reason == protocol.Forbidden || reason == protocol.QuotaExceeded:
+			granted, ack.Properties.ReasonString = subackCode(err, c.isV5()), refusalCode(err).Reason
+		case err != nil: // stock clients connect again, but do not subscribe again
+			return err
+		}
+		if ack.ReasonCodes = append(ack.ReasonCodes, granted); err == nil {
+			c.startPump(f.Filter, granted)
+		}
+	}
+	c.answer(packets.Suback, ack)
+	return nil
+}
+
+func (c *conn) unsubscribe(pk *packets.Packet) error {
+	if code := pk.UnsubscribeValidate(); code != packets.CodeSuccess {
+		return code
+	}
+	ack := packets.Packet{PacketID: pk.PacketID}
+	for _, f := range pk.Filters {
+		code := packets.CodeNoSubscriptionExisted
+		if c.link.Unsubscribe(f.Filter) {
+			code = packets.CodeSuccess
+		}
+		ack.ReasonCodes = append(ack.ReasonCodes, code.Code)
+	}
+	c.answer(packets.Unsuback, ack)
+	return nil
+}
+
+func (c *conn) startPump(filter string, granted byte) {
+	p := &c.pump
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if protocol.ParseTopic(filter).Ending == protocol.InboxTopic {
+		p.inboxQoS = granted
+	}
+	if p.inFlight == nil {
+		p.inFlight = map[uint16]int64{}
+		c.tasks.Go(c.deliverAll)
+	}
+}
+
+func (c *conn) deliverAll() {
+	for {
+		select {
+		case <-c.link.Ready():
+		case <-c.life.Done():
+			return
+		}
+		for c.life.Err() == nil && c.deliverNext() {
+		}
+	}
+}
+
+// deliverNext reports whether there was anything to deliver.
+func (c *conn) deliverNext() bool {
+	d, packetID, ok := c.next()
+	if !ok {
+		return false
+	}
+	switch err := c.write(packetOf(&d.Message, packetID)); {
+	case d.Seq == 0:
+	case errors.Is(err, packets.ErrPacketTooLarge):
+		c.pump.land(packetID)
+		c.link.DropTooLarge(d.Seq)
+	case err == nil && packetID == 0:
+		c.link.Acknowledge(d.Seq)
+	}
+	return true
+}
+
+// next gives a packet id to a delivery that the client must acknowledge.
+func (c *conn) next() (d service.Delivery, packetID uint16, ok bool) {
+	p := &c.pump
+	p.subscribing.Lock()
+	defer p.subscribing.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	room := min(window, int(cmp.Or(c.client.Properties.Props.ReceiveMaximum, window)))
+	if d, ok = c.link.Next(len(p.inFlight) < room); d.Seq == 0 || p.inboxQoS == 0 {
+		return d, 0, ok
+	}
+	for p.lastID++; p.lastID == 0 || p.inFlight[p.lastID] != 0; {
+		p.lastID++
+	}
+	p.inFlight[p.lastID] = d.Seq
+	return d, p.lastID, true
+}
+
+// land frees a packet id, and gives its Seq, or 0.
+func (p *pump) land(packetID uint16) int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer delete(p.inFlight, packetID)
+	return p.inFlight[packetID]
+}
+
+func (c *conn) takePuback(packetID uint16) {
+	if seq := c.pump.land(packetID); seq != 0 {
+		c.link.Acknowledge(seq)
+		c.link.Nudge()
+	}
+}
+
+func packetOf(m *protocol.Message, packetID uint16) packets.Packet {
+	pk := packets.Packet{
+		FixedHeader: packets.FixedHeader{Type: packets.Publish, Qos: byte(min(packetID, 1))},
+		PacketID:    packetID, TopicName: m.Topic, Payload: m.Payload,
+		Properties: packets.Properties{
+			ContentType: m.ContentType, ResponseTopic: m.ResponseTopic, CorrelationData: m.CorrelationData,
+			PayloadFormat: 1, PayloadFormatFlag: m.IsText, MessageExpiryInterval: uint32(m.Life / time.Second),
+		},
+	}
+	for _, pair := range m.UserProperties {
+		pk.Properties.User = append(pk.Properties.User, packets.UserProperty{Key: pair.Key, Val: pair.Value})
+	}
+	return pk
+}
