@@ -57,7 +57,7 @@ func (m *Message) key() string { return messageKey(m.NodeID, m.Seq) }
 
 func (m *Message) index(tx *txn, present bool) {
 	tx.arrivals.set(tx, numberKey(m.Seq), m, present)
-	tx.schedule(chore{at: m.ExpiresAt, message: m}, present)
+	tx.schedule(chore{at: m.ExpiresAt, nodeID: m.NodeID, seq: m.Seq}, present)
 	change := Backlog{1, m.Letter.Size()}
 	if !present {
 		change = Backlog{-1, -change.Bytes}

@@ -9,15 +9,11 @@ const maxSwept = 1024
 type chore struct {
 	at                int64
 	nodeID, sessionID string
-	message           *Message
+	seq               int64 // of a message in the node's inbox
 }
 
 func (tx *txn) schedule(c chore, present bool) {
-	key := numberKey(c.at) + joinKey(c.nodeID, c.sessionID)
-	if c.message != nil {
-		key += numberKey(c.message.Seq)
-	}
-	tx.due.set(tx, key, c, present)
+	tx.due.set(tx, numberKey(c.at)+joinKey(c.nodeID, c.sessionID, numberKey(c.seq)), c, present)
 }
 
 func (s *State) dueChore(now int64) (chore, bool) {
@@ -43,8 +39,8 @@ func (c *Sweep) apply(tx *txn) *protocol.Error {
 			break
 		}
 		switch {
-		case chore.message != nil:
-			tx.dropMessage(chore.message, protocol.FateExpired)
+		case chore.seq != 0:
+			tx.dropMessage(tx.messages.get(messageKey(chore.nodeID, chore.seq)), protocol.FateExpired)
 		case chore.nodeID != "":
 			tx.deleteNode(tx.Node(chore.nodeID))
 		default:
