@@ -58,3 +58,5 @@ require (
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/tools v0.53.0 // indirect
 )
+
+tool github.com/skillcenter/skillcenter/cmd/jepsen

@@ -182,6 +182,7 @@ func TestEveryRoutesRealRepliesMatchTheDocument(t *testing.T) {
 	w := &tour{t: t, doc: documentOf(admins[0]), admin: admins[0], host: admins[0].anonymous(), visited: map[string]bool{}}
 	w.populate(c.Credentials.ActivationCode)
 	token := fill(w, protocol.RouteCreateToken, tree{"role": protocol.RoleActivation})
+	w.queue(c.Credentials.ActivationCode)
 	w.publish()
 	w.fail()
 
@@ -209,8 +210,8 @@ func TestEveryRoutesRealRepliesMatchTheDocument(t *testing.T) {
 			t.Errorf("the tour has no step for %s", route.Name)
 		}
 	}
-	// Nothing in a replica sets the first two, and a list of skills has no contracts.
-	never := []string{"MQTT.urls", "Retry.maxAttempts", "SkillEntry.inputSchema", "SkillEntry.instructions", "SkillEntry.outputSchema"}
+	// Nothing in a replica sets the first, and a list of skills has no contracts.
+	never := []string{"Retry.maxAttempts", "SkillEntry.inputSchema", "SkillEntry.instructions", "SkillEntry.outputSchema"}
 	if unfilled := w.doc.unfilled(); !slices.Equal(unfilled, never) {
 		t.Errorf("no reply filled %q, want only %q", unfilled, never)
 	}

@@ -24,6 +24,7 @@ func derived(s *State) string {
 	return fmt.Sprintf("%q %d %d", [][]string{
 		keysOf(&s.providers, stored), keysOf(&s.capable, stored), keysOf(&s.sessionsByNode, stored),
 		keysOf(&s.claimsByNode, stored), keysOf(&s.claimsByRev, stored), keysOf(&s.latestClaims, stored),
+		keysOf(&s.groups, stored), keysOf(&s.arrivals, stored), keysOf(&s.inboxes, stored), keysOf(&s.publishers, stored),
 		keysOf(&s.feed, stored), keysOf(&s.tombstones, stored), keysOf(&s.due, func(c chore) string { return fmt.Sprint(c) }),
 	}, s.tally.bytes, s.tally.registered)
 }
@@ -46,6 +47,8 @@ func checkReferences(t *rapid.T, s *State) {
 	owners = append(owners, ownersOf(&s.claims, func(r *Claim) string { return r.NodeID })...)
 	owners = append(owners, ownersOf(&s.routes, func(r *Route) string { return r.NodeID })...)
 	owners = append(owners, ownersOf(&s.summaries, func(r *Summary) string { return r.NodeID })...)
+	owners = append(owners, ownersOf(&s.messages, func(r *Message) string { return r.NodeID })...)
+	owners = append(owners, ownersOf(&s.holders, func(r *Holder) string { return r.Lease.NodeID })...)
 	for _, id := range owners {
 		if s.Node(id) == nil {
 			t.Fatalf("a record outlives its node %s", id)

@@ -63,8 +63,12 @@ func Run(ctx context.Context, o Options) (*report.Report, error) {
 		return nil, err
 	}
 	troubles := r.drive(ctx)
-	if err := errors.Join(ctx.Err(), r.cluster.Close()); err != nil {
+	if err := r.cluster.Close(); err != nil {
 		return nil, err
+	}
+	if ctx.Err() != nil { // what was seen so far can still show a violation
+		r.workloads = slices.DeleteFunc(r.workloads, func(w workload.Workload) bool { return w.Name == workload.Convergence().Name })
+		troubles[faultsChecker] = errors.New("the run was interrupted")
 	}
 	out := r.judge(troubles)
 	if out.Result() == history.Valid { // otherwise the data may help to find the cause
@@ -167,6 +171,9 @@ func (r *run) drive(ctx context.Context) (troubles map[string]error) {
 
 func (r *run) judge(troubles map[string]error) *report.Report {
 	out := &report.Report{Command: r.command(), Seed: r.Seed, NotRun: r.notRun, History: r.recorder.History()}
+	if missed := nemesis.Missed(r.nemeses, out.History); len(missed) > 0 {
+		out.NotRun = append(out.NotRun, strings.Join(missed, ", ")+": the run ended before their turn")
+	}
 	for _, w := range append(r.workloads, workload.Workload{Name: faultsChecker, Check: nemesis.Check}) {
 		v := w.Check(out.History.Of(w.Name))
 		if v.Checker = w.Name; troubles[w.Name] != nil {

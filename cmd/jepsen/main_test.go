@@ -98,8 +98,8 @@ func TestEveryWorkloadPassesUnderEveryNemesis(t *testing.T) {
 		})
 	}
 	t.Run("combined", func(t *testing.T) {
-		if printed, _ := exits(t, history.Valid, "--duration", "45s"); strings.Contains(printed, "NOT RUN") {
-			t.Error("something was not run")
+		if printed, _ := exits(t, history.Valid, "--duration", "45s"); !strings.Contains(printed, "packets were dropped") {
+			t.Error("no partition was among them")
 		}
 	})
 }

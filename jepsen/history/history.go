@@ -68,6 +68,7 @@ type Fault struct {
 	Nemesis string `json:"nemesis"`
 	// Restarted lists the replicas that lost their process.
 	Restarted []string `json:"restarted,omitempty"`
+	Paused    string   `json:"paused,omitempty"`
 	// Leaderless is a time in which there was certainly no leader.
 	Leaderless Span `json:"leaderless,omitzero"`
 	// Evidence is what showed that the fault took effect.

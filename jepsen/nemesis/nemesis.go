@@ -142,3 +142,13 @@ func Check(h history.History) (v history.Verdict) {
 	}
 	return v
 }
+
+// Missed lists the shapes of those nemeses that never struck.
+func Missed(nemeses []Nemesis, h history.History) (names []string) {
+	for _, shape := range slices.Concat(nemeses...) {
+		if !slices.ContainsFunc(h.Faults, func(f history.Fault) bool { return f.Nemesis == shape.Name }) {
+			names = append(names, shape.Name)
+		}
+	}
+	return names
+}

@@ -46,6 +46,7 @@ func pause(s *strike, r *testbed.Replica) error {
 	if err := r.Pause(); err != nil {
 		return err
 	}
+	s.fault.Paused = r.ID
 	s.hold()
 	s.noteSilence(r) // not at once: its threads take a moment to stop
 	return r.Resume()

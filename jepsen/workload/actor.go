@@ -143,6 +143,18 @@ func (a *actor) activate(op history.Op) (protocol.Account, bool) {
 	return activation.AgentAccount, ok
 }
 
+// enrol tries until a new node has logged in. The session is empty if ctx ends first.
+func (a *actor) enrol(ctx context.Context) (nodeID, session string) {
+	for ; session == "" && a.sleep(ctx, pace); a.hop() {
+		nodeID = a.newNodeID()
+		if account, ok := a.activate(history.Op{Kind: "activate", Key: nodeID}); ok {
+			login, _ := do(a, history.Op{Kind: "login", Key: nodeID}, protocol.RouteLogin, account)
+			session = login.SessionToken
+		}
+	}
+	return nodeID, session
+}
+
 func (a *actor) newNodeID() string { return a.unique() + "-0" }
 
 // list reads a whole list from the actor's replica, as items. One without a key is left out.

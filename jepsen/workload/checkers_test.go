@@ -75,6 +75,7 @@ func TestLivenessChecker(t *testing.T) {
 		"offline within the TTL":         {ops: []op{born, saw("beat", 2000, "ACTIVE"), saw("watch", 4500, "OFFLINE")}, want: early},
 		"expired between two heartbeats": {ops: []op{born, saw("beat", 1000, "ACTIVE"), saw("beat", 2000, "ONLINE")}, want: early},
 		"an earlier gap explains it":     {ops: []op{born, saw("beat", 4000, "ACTIVE"), saw("beat", 5000, "ONLINE")}},
+		"but not an expiry after that":   {ops: []op{born, saw("beat", 4000, "ACTIVE"), saw("watch", 5000, "OFFLINE")}, want: early},
 		"an outage is held against it":   {ops: []op{born, saw("beat", 6000, "ONLINE")}, faults: []history.Fault{{Leaderless: span(1000, 5000)}}, want: early},
 		"late under one leader":          {ops: append(leaders(9000, 1), born, saw("watch", 5200, "ACTIVE")), want: late},
 		"late with no leader":            {ops: []op{born, saw("watch", 20_000, "ACTIVE")}},
@@ -122,6 +123,9 @@ func TestResolveChecker(t *testing.T) {
 		"far behind, and says so":   {ops: []op{at(5000, 5001, op{Kind: "resolve", Rev: 1, Stale: true})}},
 		"far behind, and hides it":  {ops: []op{at(5000, 5001, op{Kind: "resolve", Rev: plenty - 1})}, want: "as if it were current"},
 		"it needs a leader":         {ops: refusal(protocol.NoLeader), faults: restart("a"), want: "refused to resolve"},
+		"silent while paused":       {ops: refusal(""), faults: []history.Fault{{Span: span(4000, 6000), Paused: "a"}}},
+		"silent while down":         {ops: refusal(""), faults: restart("a")},
+		"silent for no cause":       {ops: refusal(""), faults: []history.Fault{{Span: span(4000, 6000), Paused: "b"}}, want: "silence"},
 		"not ready after a restart": {ops: refusal(protocol.NotReady), faults: restart("a")},
 		"not ready without one":     {ops: refusal(protocol.NotReady), faults: restart("b"), want: "refused to resolve"},
 	})
@@ -139,5 +143,28 @@ func TestConvergenceChecker(t *testing.T) {
 		"one stays behind":    {ops: []op{wrote, hash(6, "y")}, want: "b did not reach"},
 		"one takes no write":  {ops: []op{at(2, 3, op{Kind: "write", Replica: "b", Outcome: history.Unknown}), hash(7, "x")}, want: "b took no write"},
 		"one exited unbidden": {ops: []op{wrote, hash(7, "x"), at(9, 9, op{Kind: "crash", Value: "b crashed", Outcome: history.Failed})}, want: "b crashed"},
+	})
+}
+
+func TestInboxChecker(t *testing.T) {
+	send := func(t int, value, after string, o history.Outcome) op {
+		return at(t, t+5, op{Kind: "send", Key: "n", Value: value, Expect: after, Outcome: o})
+	}
+	got := func(t int, value string) op { return at(t, t, op{Kind: "receive", Key: "n", Value: value}) }
+	uneventful := []op{at(999, 999, op{Kind: "drain", Key: "n"})}
+	for i := range plenty {
+		uneventful = append(uneventful, send(0, fmt.Sprint(i), "", history.OK), got(i, fmt.Sprint(i)))
+	}
+	x, y := send(100, "x", "", history.OK), send(110, "y", "", history.OK)
+	judge(t, "inbox", uneventful, map[string]story{
+		"one is delivered again":    {ops: []op{x, y, got(200, "x"), got(201, "y"), got(202, "x")}},
+		"an open one lands late":    {ops: []op{send(100, "x", "", history.Unknown), y, got(200, "y"), got(201, "x")}},
+		"an open one never does":    {ops: []op{send(100, "x", "", history.Unknown)}},
+		"two publishers race":       {ops: []op{x, send(101, "y", "", history.OK), got(200, "y"), got(201, "x")}},
+		"one is lost":               {ops: []op{x, y, got(200, "y")}, want: "never got x"},
+		"one overtakes":             {ops: []op{x, y, got(200, "y"), got(201, "x")}, want: "got x after y"},
+		"one overtakes in a burst":  {ops: []op{x, send(101, "y", "x", history.Unknown), send(102, "z", "y", history.OK), got(200, "z"), got(201, "x")}, want: "got x after z"},
+		"a refused one arrives":     {ops: []op{send(100, "x", "", history.Failed), got(200, "x")}, want: "refused"},
+		"one reaches another inbox": {ops: []op{x, at(200, 200, op{Kind: "receive", Key: "m", Value: "x"})}, want: "nobody sent to it"},
 	})
 }

@@ -104,7 +104,7 @@ func readCenter(ctx context.Context, mirrors []*mirror) error {
 	for _, m := range mirrors {
 		m.hop()
 		op, more := m.readPage(protocol.MaxPageSize)
-		for more {
+		for more && ctx.Err() == nil {
 			op, more = m.readPage(protocol.MaxPageSize)
 		}
 		revs = append(revs, op.Rev)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/skillcenter/skillcenter/client"
@@ -44,25 +45,34 @@ func runLiveness(ctx context.Context, env *Env) func(context.Context) error {
 			a.record(op)
 		}
 	})
+	var sawExpiry atomic.Bool
 	clients.add(ctx, 6, 2*probeEvery, func(a *actor) func() {
 		a.patience = impatient / 2
-		return func() { a.liveOnce(ctx) }
+		return func() { sawExpiry.CompareAndSwap(false, a.liveOnce(ctx, a.IntN(2) == 0)) }
 	})
 	clients.Wait()
-	return nil
+	return func(ctx context.Context) error {
+		if !sawExpiry.Load() { // leaders may have changed too often for any
+			ctx, cancel := context.WithTimeout(ctx, recoveryTime)
+			defer cancel()
+			env.newActor(0).liveOnce(ctx, false)
+		}
+		return nil
+	}
 }
 
-func (a *actor) liveOnce(ctx context.Context) {
+// liveOnce reports whether it saw the expiry of a node that never sent a heartbeat.
+func (a *actor) liveOnce(ctx context.Context, beats bool) (timed bool) {
 	id := a.newNodeID()
 	a.hop()
 	account, ok := a.activate(history.Op{Kind: "activate", Key: id})
 	if !ok {
-		return
+		return false
 	}
-	if a.IntN(2) == 0 {
+	if beats {
 		login, ok := do(a, history.Op{Kind: "login", Key: id}, protocol.RouteLogin, account)
 		if !ok || !a.beat(ctx, id, login.SessionToken) {
-			return
+			return false
 		}
 	}
 	for a.sleep(ctx, 2*probeEvery) {
@@ -70,9 +80,10 @@ func (a *actor) liveOnce(ctx context.Context) {
 		op := history.Op{Kind: "watch", Key: id}
 		status := call(a, &op, protocol.RouteGetNode, protocol.NodeRequest{NodeID: id}, client.Strong()).Status
 		if op.Value = string(status); a.record(op) && status != protocol.Active {
-			return
+			return !beats
 		}
 	}
+	return false
 }
 
 // beat sends some heartbeats, and reports whether the node is still ACTIVE after them.
@@ -116,7 +127,11 @@ func checkLiveness(h history.History) (v history.Verdict) {
 		case op.Outcome != history.OK:
 			l.mayBeHeard = l.mayBeHeard || op.Kind == "beat" && op.Reason != ""
 		case op.Value != string(protocol.Active):
-			if gap := max(l.longestGap, countable(h, l.lastSign, op)); gap < h.NodeTTL {
+			gap := countable(h, l.lastSign, op)
+			if op.Value != string(protocol.Offline) { // a heartbeat has revived it, so it may have expired in any gap
+				gap = max(gap, l.longestGap)
+			}
+			if gap < h.NodeTTL {
 				v.Violate("%s had expired by %s, though no leader can have counted more than %s of silence", op.Key, op.End, gap)
 			}
 			if expiries++; op.Kind == "watch" && !l.mayBeHeard {

@@ -3,6 +3,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,6 +37,7 @@ func runResolve(ctx context.Context, env *Env) func(context.Context) error {
 		return func() { do(a, history.Op{Kind: "write"}, protocol.RouteSetConfig, setConfig(a.Name, a.unique())) }
 	})
 	clients.add(ctx, 1, 2*pace, func(a *actor) func() {
+		a.patience = patient // so that a resolve that waits for a leader is seen to
 		return func() {
 			do(a, history.Op{Kind: "resolve"}, protocol.RouteResolve, protocol.ResolveRequest{SkillID: a.Name})
 		}
@@ -62,9 +64,10 @@ func checkResolve(h history.History) (v history.Verdict) {
 				v.Violate("at %s, %s answered from rev %d as if it were current, but rev %d was acknowledged at %s",
 					op.Start, op.Replica, op.Rev, writes[old-1].Rev, writes[old-1].End)
 			}
-		case op.Reason == "" || op.Reason == protocol.NoProvider || !hasAnswered: // down, paused, or with a true answer
-		case op.Reason != protocol.NotReady || !restarted(h, op.Replica, history.Span{Start: last, End: op.End}):
-			v.Violate("at %s, %s refused to resolve with %s", op.Start, op.Replica, op.Reason)
+		case op.Reason == protocol.NoProvider || !hasAnswered: // a true answer
+		case op.Reason == "" && paused(h, op):
+		case op.Reason != "" && op.Reason != protocol.NotReady || !restarted(h, op.Replica, history.Span{Start: last, End: op.End}):
+			v.Violate("at %s, %s refused to resolve with %s", op.Start, op.Replica, cmp.Or(op.Reason, "silence"))
 		}
 	}
 	v.Summary = fmt.Sprintf("%d resolves, %d of them marked stale", h.Count(history.OK, "resolve"), stale)
@@ -75,4 +78,8 @@ func checkResolve(h history.History) (v history.Verdict) {
 
 func restarted(h history.History, replica string, within history.Span) bool {
 	return slices.ContainsFunc(h.Faults, func(f history.Fault) bool { return slices.Contains(f.Restarted, replica) && f.Overlap(within) > 0 })
+}
+
+func paused(h history.History, op history.Op) bool {
+	return slices.ContainsFunc(h.Faults, func(f history.Fault) bool { return f.Paused == op.Replica && f.Overlap(op.Span) > 0 })
 }
