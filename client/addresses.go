@@ -1,7 +1,6 @@
 package client
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -19,9 +18,10 @@ const (
 	shunFor = 5 * time.Second
 )
 
-// addressBook orders the replicas by how well they have been answering.
+// addressBook orders the replicas, or their brokers, by how well they have been answering.
 type addressBook struct {
-	given []string
+	scheme string
+	given  []string
 	// plain and loopback say whether any given address is. A learned one may be
 	// only then: credentials must not leave TLS, or go to a stranger on this machine.
 	plain, loopback bool
@@ -38,37 +38,36 @@ type address struct {
 
 func (a address) shunned() bool { return time.Since(a.failedAt) < shunFor }
 
-func newAddressBook(addrs []string) (*addressBook, error) {
-	b := &addressBook{}
+// newAddressBook takes the scheme without TLS: http or mqtt.
+func newAddressBook(scheme string, addrs []string) (*addressBook, error) {
+	b := &addressBook{scheme: scheme}
 	for _, text := range addrs {
-		u, err := parseAddr(text)
+		u, err := b.parse(text)
 		if err != nil {
 			return nil, err
 		}
-		b.plain = b.plain || u.Scheme == "http"
+		b.plain = b.plain || u.Scheme == scheme
 		b.loopback = b.loopback || isLoopback(u)
 		if !slices.Contains(b.given, u.String()) {
 			b.given = append(b.given, u.String())
 			b.order = append(b.order, address{url: u.String()})
 		}
 	}
-	if len(b.given) == 0 {
-		return nil, errors.New("there is no address of a replica")
-	}
 	return b, nil
 }
 
-func parseAddr(text string) (*url.URL, error) {
+func (b *addressBook) parse(text string) (*url.URL, error) {
 	full := strings.TrimSpace(text)
 	if !strings.Contains(full, "://") {
-		full = "http://" + full
+		full = b.scheme + "://" + full
 	}
 	u, err := url.Parse(strings.TrimRight(full, "/"))
 	if err == nil && u.User != nil {
 		return nil, fmt.Errorf("the address of %s holds a user name, which is not supported", protocol.Quote(u.Host))
 	}
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(full, "?#") {
-		return nil, fmt.Errorf("address %s is not a URL like http://127.0.0.1:8125", protocol.Quote(text))
+	if err != nil || u.Scheme != b.scheme && u.Scheme != b.scheme+"s" || u.Hostname() == "" || strings.ContainsAny(full, "?#") {
+		example := map[string]string{"http": "http://127.0.0.1:8125", "mqtt": "mqtt://127.0.0.1:1883"}[b.scheme]
+		return nil, fmt.Errorf("address %s is not a URL like %s", protocol.Quote(text), example)
 	}
 	return u, nil
 }
@@ -93,7 +92,7 @@ func (b *addressBook) bestFirst() []address {
 func (b *addressBook) worked(url string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if a := (address{url: url}); b.order[0] != a {
+	if a := (address{url: url}); len(b.order) > 0 && b.order[0] != a {
 		if rest, found := b.without(url); found {
 			b.order = slices.Insert(rest, 0, a)
 		}
@@ -120,8 +119,8 @@ func (b *addressBook) learn(urls []string) {
 	}
 	var learned []string
 	for _, text := range urls[:min(len(urls), maxLearned)] {
-		u, err := parseAddr(text)
-		if err != nil || u.Scheme == "http" && !b.plain || isLoopback(u) && !b.loopback {
+		u, err := b.parse(text)
+		if err != nil || u.Scheme == b.scheme && !b.plain || isLoopback(u) && !b.loopback {
 			continue
 		}
 		if !slices.Contains(b.given, u.String()) && !slices.Contains(learned, u.String()) {
@@ -154,4 +153,17 @@ func replicasIn[Reply any](reply *Reply) (urls []string) {
 		}
 	}
 	return urls
+}
+
+// brokersIn lists the brokers that a reply names.
+func brokersIn[Reply any](reply *Reply) []string {
+	switch r := any(reply).(type) {
+	case *protocol.Activation:
+		return r.Bootstrap.MQTT.URLs
+	case *protocol.Clone:
+		return r.Bootstrap.MQTT.URLs
+	case *protocol.Brokers:
+		return r.URLs
+	}
+	return nil
 }

@@ -103,3 +103,13 @@ func (c *Client) AuthReport(ctx context.Context, paging protocol.Paging, opts ..
 func (c *Client) Deprecations(ctx context.Context, paging protocol.Paging, opts ...Option) iter.Seq2[protocol.DeprecatedUse, error] {
 	return All(ctx, c, protocol.RouteDeprecations, paging, opts...)
 }
+
+// Inboxes walks the inboxes that hold a message or have a subscriber.
+func (c *Client) Inboxes(ctx context.Context, paging protocol.Paging, opts ...Option) iter.Seq2[protocol.Inbox, error] {
+	return All(ctx, c, protocol.RouteInboxes, paging, opts...)
+}
+
+// DeadLetters walks the messages that left an inbox unacknowledged, newest first.
+func (c *Client) DeadLetters(ctx context.Context, paging protocol.Paging, opts ...Option) iter.Seq2[protocol.DeadLetter, error] {
+	return All(ctx, c, protocol.RouteDeadLetters, paging, opts...)
+}

@@ -1,6 +1,7 @@
 // Package client is skillcenter's Go SDK: a Client for consumers and
 // operators, a Node for a process that hosts skills, and a Mirror for a
-// consumer that resolves from its own copy of the center.
+// consumer that resolves from its own copy of the center. A Client and a Node
+// also exchange messages, through the replicas' MQTT brokers.
 //
 // A call goes to the replica that last worked, and moves on when that one is
 // down, silent, not ready or stale. It never follows a redirect. A write is
@@ -11,6 +12,7 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"time"
@@ -31,10 +33,14 @@ type Config struct {
 	// Addrs are URLs of replicas; host:port stands for http://host:port. They
 	// are kept for good, beside any that the cluster names later.
 	Addrs []string
+	// Brokers are mqtt:// or mqtts:// URLs; host:port stands for the first. They
+	// too are kept for good. Without any, the client asks the cluster.
+	Brokers []string
 	// AppToken opens the consumer calls. AdminToken opens the admin calls, and
 	// the consumer calls if there is no AppToken. A Node needs neither.
 	AppToken, AdminToken string
 	// HTTPClient, if set, carries the requests. Its redirect policy is not used.
+	// The TLS settings of its *http.Transport also serve for mqtts.
 	HTTPClient *http.Client
 	// RetryFor is how long a failing call starts new rounds of the replicas. Zero means 10 s.
 	RetryFor time.Duration
@@ -44,18 +50,28 @@ type Config struct {
 type Client struct {
 	http                 http.Client
 	ownTransport         bool
-	book                 *addressBook
+	book, brokers        *addressBook
+	messenger            *messenger
 	appToken, adminToken string
 	retryFor             time.Duration
 }
 
 // New checks the addresses. It makes no connection.
 func New(cfg Config) (*Client, error) {
-	book, err := newAddressBook(cfg.Addrs)
+	if len(cfg.Addrs) == 0 {
+		return nil, errors.New("there is no address of a replica")
+	}
+	book, err := newAddressBook("http", cfg.Addrs)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{book: book, appToken: cfg.AppToken, adminToken: cfg.AdminToken, retryFor: cmp.Or(cfg.RetryFor, defaultRetryFor)}
+	brokers, err := newAddressBook("mqtt", cfg.Brokers)
+	if err != nil {
+		return nil, err
+	}
+	brokers.plain, brokers.loopback = brokers.plain || book.plain, brokers.loopback || book.loopback
+	c := &Client{book: book, brokers: brokers, appToken: cfg.AppToken, adminToken: cfg.AdminToken, retryFor: cmp.Or(cfg.RetryFor, defaultRetryFor)}
+	c.messenger = newMessenger(context.Background(), c, nil)
 	if cfg.HTTPClient != nil {
 		c.http = *cfg.HTTPClient
 	} else {
@@ -69,8 +85,10 @@ func New(cfg Config) (*Client, error) {
 // Addrs are the URLs that the client knows: those it was given, then those it learned.
 func (c *Client) Addrs() []string { return c.book.known() }
 
-// Close releases idle connections, unless they belong to Config.HTTPClient. The client stays usable.
+// Close releases idle connections, that of Send and Multicast among them, unless
+// they belong to Config.HTTPClient. The client stays usable.
 func (c *Client) Close() {
+	c.messenger.release()
 	if c.ownTransport {
 		c.http.CloseIdleConnections()
 	}

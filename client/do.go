@@ -32,6 +32,10 @@ func Do[Req, Reply any](ctx context.Context, c *Client, route protocol.Route[Req
 		a.err = err
 	case o.once:
 		a = attempt[Reply](ctx, c, r, c.book.given[0], max(r.patience, heldPatience))
+	case o.oneRound:
+		single := &call[Reply]{client: c, request: r}
+		single.round(ctx)
+		a = single.best
 	default:
 		a = (&call[Reply]{client: c, request: r}).run(ctx)
 	}
@@ -39,6 +43,7 @@ func Do[Req, Reply any](ctx context.Context, c *Client, route protocol.Route[Req
 		*o.meta = a.meta
 	}
 	c.book.learn(replicasIn(&a.data))
+	c.brokers.learn(brokersIn(&a.data))
 	return a.data, a.err
 }
 

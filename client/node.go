@@ -10,7 +10,7 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
-// ErrNodeStopped is the error of a report to a Node whose life is over.
+// ErrNodeStopped is the error of a report, a message or a subscription of a Node whose life is over.
 var ErrNodeStopped = errors.New("the node has stopped")
 
 // NodeConfig describes a process that hosts skills. SysID, Port and ActivationCode are required.
@@ -37,11 +37,12 @@ type NodeConfig struct {
 // Its reports return once the center has them. A refusal leaves what was
 // reported before. If a report's context ends first, it may still take effect.
 type Node struct {
-	id       string
-	lifeline *lifeline
-	reporter *reporter
-	done     chan struct{}
-	err      error // set before done is closed
+	id        string
+	lifeline  *lifeline
+	reporter  *reporter
+	messenger *messenger
+	done      chan struct{}
+	err       error // set before done is closed
 }
 
 // StartNode registers, activates, logs in, heartbeats and reports the skills,
@@ -74,6 +75,7 @@ func StartNode(ctx context.Context, c *Client, cfg NodeConfig) (*Node, error) {
 	}
 	<-n.lifeline.rejoined // of the first login, before which nothing was reported
 	life, end := context.WithCancelCause(ctx)
+	n.messenger = newMessenger(life, c, n.lifeline)
 	go n.live(ctx, life, end)
 	if err := n.report(life, skills); err != nil {
 		end(err)
@@ -92,6 +94,7 @@ func (n *Node) live(ctx, life context.Context, end context.CancelCauseFunc) {
 	if ctx.Err() == nil {
 		n.err = context.Cause(life)
 	}
+	n.messenger.release()
 	n.lifeline.leave(ctx)
 }
 

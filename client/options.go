@@ -13,6 +13,7 @@ type options struct {
 	read     protocol.ReadOptions
 	bearer   string
 	once     bool
+	oneRound bool
 	meta     *Meta
 	patience time.Duration // zero: by the kind of request
 }
@@ -46,3 +47,6 @@ func Into(meta *Meta) Option { return func(o *options) { o.meta = meta } }
 
 // within is how long a replica may stay silent in the first round.
 func within(patience time.Duration) Option { return func(o *options) { o.patience = patience } }
+
+// inOneRound asks each replica once at most.
+func inOneRound() Option { return func(o *options) { o.oneRound = true } }
