@@ -12,7 +12,7 @@ import (
 	"github.com/skillcenter/skillcenter/replica"
 )
 
-// A node provides a skill, and a consumer finds it.
+// A node provides a skill, and a consumer finds it and sends it a message.
 func Example() {
 	url, credentials, stopReplica := startReplica()
 	defer stopReplica()
@@ -45,6 +45,17 @@ func Example() {
 	check(err)
 	fmt.Println(found.NodeID, "from the mirror")
 
+	check(c.Send(ctx, node.ID(), protocol.Message{Payload: []byte("hello")}))
+	receiving, stop := context.WithCancel(ctx)
+	defer stop()
+	inbox, err := node.Receive(receiving, func(_ context.Context, m protocol.Message) error {
+		fmt.Printf("%s\n", m.Payload)
+		stop()
+		return nil
+	})
+	check(err)
+	check(inbox.Wait())
+
 	logOut()
 	check(node.Wait())
 	check(mirror.Wait())
@@ -54,6 +65,7 @@ func Example() {
 	// ocr-9001 http://ocr:9001 1.2.0
 	// ocr.scan [1.2.0] 1
 	// ocr-9001 from the mirror
+	// hello
 	// NO_PROVIDER
 }
 
@@ -61,7 +73,7 @@ func Example() {
 func startReplica() (url string, _ protocol.Credentials, stop func()) {
 	dir, err := os.MkdirTemp("", "skillcenter-example-")
 	check(err)
-	cfg := replica.Config{HTTPAddr: "127.0.0.1:0"}
+	cfg := replica.Config{HTTPAddr: "127.0.0.1:0", MQTTAddr: "127.0.0.1:0"}
 	cfg.DataDir, cfg.RaftAddr, cfg.GossipAddr = dir, "127.0.0.1:0", "127.0.0.1:0"
 	cfg.BootstrapExpect, cfg.NodeTTL = 1, time.Minute
 	r, err := replica.Start(context.Background(), cfg)
