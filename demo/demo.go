@@ -36,6 +36,7 @@ type Demo struct {
 	dir       string
 	secret    protocol.Secret
 	httpAddrs [size]string
+	mqttAddrs [size]string
 	replicas  []*replica.Replica
 	clients   []*client.Client
 	nodes     []*client.Node
@@ -56,6 +57,14 @@ func New(firstAddr string) (*Demo, error) {
 func (d *Demo) URLs() (urls []string) {
 	for _, r := range d.replicas {
 		urls = append(urls, r.URL())
+	}
+	return urls
+}
+
+// MQTTURLs are those of the replicas' brokers.
+func (d *Demo) MQTTURLs() (urls []string) {
+	for _, r := range d.replicas {
+		urls = append(urls, r.MQTTURL())
 	}
 	return urls
 }
@@ -100,9 +109,9 @@ func (d *Demo) Close() error {
 	return cmp.Or(cmp.Or(errs...), cmp.Or(stopped...), os.RemoveAll(d.dir))
 }
 
-// start starts replica i for the first time or again, at its old address if that is still free.
+// start starts replica i for the first time or again, at its old addresses if they are still free.
 func (d *Demo) start(ctx context.Context, i int) (*replica.Replica, error) {
-	cfg := replica.Config{HTTPAddr: cmp.Or(d.httpAddrs[i], freePort)}
+	cfg := replica.Config{HTTPAddr: cmp.Or(d.httpAddrs[i], freePort), MQTTAddr: cmp.Or(d.mqttAddrs[i], freePort)}
 	cfg.ID = fmt.Sprintf("sc%d", i+1)
 	cfg.DataDir = filepath.Join(d.dir, cfg.ID)
 	cfg.Secret, cfg.BootstrapExpect, cfg.ElectionTimeout = d.secret, size, electionTimeout
@@ -114,18 +123,23 @@ func (d *Demo) start(ctx context.Context, i int) (*replica.Replica, error) {
 	}
 	r, err := replica.Start(ctx, cfg)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		cfg.HTTPAddr = freePort
+		cfg.HTTPAddr, cfg.MQTTAddr = freePort, freePort
 		r, err = replica.Start(ctx, cfg)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", cfg.ID, err)
 	}
-	d.httpAddrs[i] = r.HTTPAddr()
+	d.httpAddrs[i], d.mqttAddrs[i] = r.HTTPAddr(), r.MQTTAddr()
 	return r, nil
 }
 
-func (d *Demo) connect(urls ...string) (*client.Client, error) {
-	c, err := client.New(client.Config{Addrs: urls, AppToken: d.Credentials().AppToken, AdminToken: d.Credentials().AdminToken})
+// connect gives a client that starts at these replicas.
+func (d *Demo) connect(replicas ...*replica.Replica) (*client.Client, error) {
+	cfg := client.Config{AppToken: d.Credentials().AppToken, AdminToken: d.Credentials().AdminToken}
+	for _, r := range replicas {
+		cfg.Addrs, cfg.Brokers = append(cfg.Addrs, r.URL()), append(cfg.Brokers, r.MQTTURL())
+	}
+	c, err := client.New(cfg)
 	if err == nil {
 		d.clients = append(d.clients, c)
 	}

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,8 +22,9 @@ type tour struct {
 	nodeLife context.Context
 }
 
-// Tour starts the cluster, registers nodes, resolves on a follower, stops the
-// leader, writes and resolves without it, and brings it back. Call it once.
+// Tour starts the cluster, registers nodes, resolves on a follower, passes a
+// message, stops the leader, writes and resolves without it, and brings it back.
+// Call it once.
 func (d *Demo) Tour(ctx context.Context, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, maxTour)
 	defer cancel()
@@ -36,6 +38,7 @@ func (d *Demo) Tour(ctx context.Context, out io.Writer) error {
 		{"Start three replicas", t.form},
 		{"Register nodes, each through another replica", t.register},
 		{"Resolve on a follower, from its own memory", t.resolveOnFollower},
+		{"Send to a node's inbox through one replica, and receive through another", t.passMessage},
 		{"Stop the leader, and resolve without it", t.loseLeader},
 	} {
 		fmt.Fprintf(out, "%d. %s\n", i+1, step.title)
@@ -57,7 +60,7 @@ func (t *tour) form(ctx context.Context) (err error) {
 		t.replicas = append(t.replicas, r)
 		t.say("%s is at %s", r.ID(), r.URL())
 	}
-	if t.admin, err = t.connect(t.URLs()...); err != nil {
+	if t.admin, err = t.connect(t.replicas...); err != nil {
 		return err
 	}
 	if t.leader, err = t.leaderOtherThan(ctx, t.admin, -1); err != nil {
@@ -82,7 +85,7 @@ func (t *tour) register(context.Context) error {
 
 // startNode gives a node the address of one replica. It learns the others.
 func (t *tour) startNode(via int, cfg client.NodeConfig) error {
-	c, err := t.connect(t.replicas[via].URL())
+	c, err := t.connect(t.replicas[via])
 	if err != nil {
 		return err
 	}
@@ -110,7 +113,7 @@ func (t *tour) resolve(ctx context.Context, on int, skillID string) error {
 		return fmt.Errorf("read the latest rev: %w", err)
 	}
 	r := t.replicas[on]
-	c, err := t.connect(r.URL())
+	c, err := t.connect(r)
 	if err != nil {
 		return err
 	}
@@ -119,6 +122,42 @@ func (t *tour) resolve(ctx context.Context, on int, skillID string) error {
 		return fmt.Errorf("resolve %s on %s: %w", skillID, r.ID(), err)
 	}
 	t.say("%s resolved %s@%s to %s at %s", r.ID(), found.SkillID, found.Version, found.NodeID, found.Endpoint)
+	return nil
+}
+
+// passMessage sends before the node subscribes, so the message has to wait in the inbox.
+func (t *tour) passMessage(ctx context.Context) error {
+	node, from := t.nodes[0], t.replicas[size-1]
+	sender, err := t.connect(from)
+	if err != nil {
+		return err
+	}
+	sent := protocol.Message{Payload: []byte("scan invoice 7")}
+	if err := sender.Send(ctx, node.ID(), sent); err != nil {
+		return fmt.Errorf("send to %s: %w", node.ID(), err)
+	}
+	t.say("%s queued %q for %s, by MQTT at %s", from.ID(), sent.Payload, node.ID(), from.MQTTURL())
+
+	receiving, stop := context.WithCancel(ctx)
+	defer stop()
+	inbox, err := node.Receive(receiving, func(ctx context.Context, m protocol.Message) error {
+		for box, err := range t.admin.Inboxes(ctx, protocol.Paging{}, client.Strong()) {
+			if err != nil {
+				return err
+			}
+			if box.NodeID == node.ID() && box.Holder != nil {
+				t.say("%s subscribed, and got %q from %s", node.ID(), m.Payload, box.Holder.ReplicaID)
+			}
+		}
+		stop()
+		return nil
+	})
+	if err == nil {
+		err = cmp.Or(inbox.Wait(), ctx.Err())
+	}
+	if err != nil {
+		return fmt.Errorf("receive on %s: %w", node.ID(), err)
+	}
 	return nil
 }
 

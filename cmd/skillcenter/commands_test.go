@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillcenter/skillcenter/client"
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/replica"
 	"github.com/skillcenter/skillcenter/replica/replicatest"
@@ -136,17 +137,41 @@ func TestEnvIsSafeToEval(t *testing.T) {
 		t.Skip("there is no sh to evaluate the output")
 	}
 	const token = `it's $(echo no) "so" \ ` + "`echo no`;x"
-	sh := newShell(t).with("SC_ADDR=http://inner.example", "SC_PUBLIC_ADDR=http://a.example:1, b.example:2", "SC_APP_TOKEN="+token, "SC_DATA_DIR=data")
+	down := httptest.NewServer(http.NotFoundHandler())
+	defer down.Close()
+	sh := newShell(t).with("SC_ADDR="+down.URL, "SC_PUBLIC_ADDR=http://a.example:1, b.example:2", "SC_APP_TOKEN="+token, "SC_DATA_DIR=data")
 	sh.write("data/secret", "\uFEFF"+secret+"\r\n")
-	exports := sh.start("env").exits(0).stdout.String()
+	p := sh.start("env").exits(0, "export SC_MQTT_URLS=''\n")
+	if !strings.Contains(p.stderr.String(), "SC_MQTT_URLS is empty") {
+		t.Errorf("no warning in %q", &p.stderr)
+	}
+	exports := p.stdout.String()
 	got, err := exec.CommandContext(t.Context(), "sh", "-c", `eval "$1"; printf '%s|' "$SC_ADDR" "$SC_APP_TOKEN" "$SC_ADMIN_TOKEN"`, "sh", exports).Output()
 	if want := "http://a.example:1,http://b.example:2|" + token + "|" + protocol.Secret(secret).Credentials().AdminToken + "|"; string(got) != want || err != nil {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
-	if got := decoded[map[string]string](sh.start("env", "--json", "--addr", "c.example:3")); got["SC_ADDR"] != "http://c.example:3" {
+	if got := decoded[map[string]string](sh.start("env", "--json", "--addr", down.Listener.Addr().String())); got["SC_ADDR"] != down.URL {
 		t.Errorf("--addr gave %v", got["SC_ADDR"])
 	}
 	sh.with("SC_ADMIN_TOKEN=a\x1bb").start("env").exits(2, "SC_ADMIN_TOKEN")
+}
+
+func TestEnvNamesTheBrokersAndStatusCountsWhatWaitsThere(t *testing.T) {
+	t.Parallel()
+	cluster := replicatest.Start(t, 1)
+	sh := newShell(t).at(cluster)
+	env := decoded[map[string]string](sh.with("SC_PUBLIC_ADDR=http://127.0.0.1:1").start("env", "--json"))
+	if env["SC_MQTT_URLS"] != cluster.Replicas[0].MQTTURL() {
+		t.Fatalf("SC_MQTT_URLS is %q", env["SC_MQTT_URLS"])
+	}
+	sh.start("node", "--sys-id", "ocr", "--port", "1").prints("is live")
+	c, err := client.New(client.Config{Addrs: cluster.URLs(), Brokers: []string{env["SC_MQTT_URLS"]}, AppToken: env["SC_APP_TOKEN"]})
+	must(t, err)
+	defer c.Close()
+	for range 2 {
+		must(t, c.Send(t.Context(), "ocr-1", protocol.Message{}))
+	}
+	sh.start("status").exits(0, "2 waiting in 1 inboxes; 0 dead letters")
 }
 
 func TestVersionHelpAndCompletion(t *testing.T) {
@@ -155,7 +180,7 @@ func TestVersionHelpAndCompletion(t *testing.T) {
 	sh.start("version").exits(0, "protocol 1")
 	sh.start("version", "--json").exits(0, `"protocol": "1"`)
 	sh.start("completion", "bash").exits(0, "__start_skillcenter")
-	sh.start("serve", "--help").exits(0, "reserved, and has no effect", "(default 1GiB)")
+	sh.start("serve", "--help").exits(0, "for MQTT clients", "(default 1GiB)")
 	sh.start().exits(0, "resolve")
 }
 
@@ -174,6 +199,9 @@ func TestDemoOnceTellsItsStoryAndCleansUp(t *testing.T) {
 	if story == nil || story[1] == story[2] || story[3] == story[2] || story[4] != story[2] {
 		t.Errorf("the demo printed:\n%s", out)
 	}
+	if way := regexp.MustCompile(`(?s)(sc\d) queued "(.*?)".*got "(.*?)" from (sc\d)`).FindStringSubmatch(out); way == nil || way[1] == way[4] || way[2] != way[3] {
+		t.Errorf("no message passed between replicas:\n%s", out)
+	}
 	leftNothing(t, sh.dir)
 }
 
@@ -184,6 +212,7 @@ func TestDemoKeepsServingThoughItsPortIsTaken(t *testing.T) {
 	sh := newShell(t)
 	demo := sh.start("demo", "--http", taken.Listener.Addr().String())
 	demo.prints("Ctrl-C")
+	demo.prints(`SC_MQTT_URLS='(mqtt://127.0.0.1:\d+,?){3}'`)
 	user := sh.with("SC_ADDR="+demo.prints(`SC_ADDR='(.*)'`), "SC_ADMIN_TOKEN="+demo.prints(`SC_ADMIN_TOKEN='(.*)'`))
 	user.start("resolve", "ocr.scan", "--label", "zone=eu", "--explain").exits(0, "ocr-9001", "ocr-9002 LABELS")
 	user.start("status").exits(0, "sc1", "sc2", "sc3", "4 live")

@@ -44,7 +44,7 @@ func demoCommand() *cobra.Command {
 			return nil
 		}
 		fmt.Fprint(out, "\nThe cluster keeps serving. Paste this into another terminal:\n\n")
-		if err := printEnv(out, false, d.URLs(), d.Credentials()); err != nil {
+		if err := printEnv(out, false, d.URLs(), d.MQTTURLs(), d.Credentials()); err != nil {
 			return err
 		}
 		fmt.Fprintf(out, "\nThen try:\n"+thingsToTry, d.URLs()[0])

@@ -72,6 +72,7 @@ func TestAFailedStartSaysWhyInOneLine(t *testing.T) {
 		cause     string
 	}{
 		{"", "--http " + addr, 1, "address already in use"},
+		{"", "--mqtt " + addr, 1, "address already in use"},
 		{"", "--raft " + addr, 1, "address already in use"},
 		{"", "--gossip " + addr, 1, "address already in use"},
 		{"", "--join " + addr, 1, "SC_SECRET"},

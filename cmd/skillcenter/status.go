@@ -37,6 +37,8 @@ func showStatus(ctx context.Context, l look) error {
 		n := stats.Nodes
 		t.row("Nodes", fmt.Sprintf("%d live, %d offline, %d not activated", n.Active+n.Online, n.Offline, n.Registered))
 		t.row("Skills", fmt.Sprintf("%d in the catalog; %d of %d provider rows are live", stats.Skills.Catalog, stats.Skills.LiveResidency, stats.Skills.Residency))
+		q := stats.Queues
+		t.row("Queues", fmt.Sprintf("%d waiting in %d inboxes; %d dead letters", q.Messages, q.Inboxes, q.DeadLetters))
 		t.row("State", new(byteSize(stats.StateBytes)).String())
 	}
 	fmt.Fprintln(t)
