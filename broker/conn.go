@@ -100,7 +100,7 @@ func (c *conn) disconnect(cause error) {
 	if c.isV5() && !errors.Is(cause, errLeft) {
 		defer time.AfterFunc(farewellTime, func() { _ = c.socket.Close() }).Stop()
 		code := disconnectCode(cause)
-		_ = c.client.WritePacket(packets.Packet{
+		_ = c.write(packets.Packet{
 			FixedHeader: packets.FixedHeader{Type: packets.Disconnect}, ReasonCode: code.Code, Properties: packets.Properties{ReasonString: code.Reason},
 		})
 	}
@@ -128,8 +128,18 @@ func (c *conn) read(maxBytes int, patience time.Duration) (pk packets.Packet, er
 	return pk, readError(err)
 }
 
+// write drops the reason string of a packet that is too large with it. mochi does too, but miscounts.
 func (c *conn) write(pk packets.Packet) error {
 	err := c.client.WritePacket(pk)
+	if errors.Is(err, packets.ErrPacketTooLarge) {
+		pk.Properties.ReasonString = ""
+		err = c.client.WritePacket(pk)
+	}
+	return c.wrote(err)
+}
+
+// wrote ends the connection if a write has broken it.
+func (c *conn) wrote(err error) error {
 	if err != nil && !errors.Is(err, packets.ErrPacketTooLarge) {
 		c.end(fmt.Errorf("%w: %w", errLeft, err))
 	}

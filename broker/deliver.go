@@ -1,8 +1,10 @@
 package broker
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -37,7 +39,7 @@ func (c *conn) subscribe(pk *packets.Packet) error {
 	defer c.pump.subscribing.Unlock()
 	ack := packets.Packet{PacketID: pk.PacketID}
 	for _, f := range pk.Filters {
-		durable, err := c.link.Subscribe(f.Filter, f.NoLocal)
+		durable, err := c.link.Subscribe(strings.Clone(f.Filter), f.NoLocal) // or it would keep the packet in memory
 		var granted byte
 		switch reason := protocol.ReasonOf(err); {
 		case err == nil && durable:
@@ -102,7 +104,7 @@ func (c *conn) deliverNext() bool {
 	if !ok {
 		return false
 	}
-	switch err := c.write(packetOf(&d.Message, packetID)); {
+	switch err := c.writePublish(packetOf(&d.Message, packetID)); {
 	case d.Seq == 0:
 	case errors.Is(err, packets.ErrPacketTooLarge):
 		c.pump.land(packetID)
@@ -144,6 +146,21 @@ func (c *conn) takePuback(packetID uint16) {
 		c.link.Acknowledge(seq)
 		c.link.Nudge()
 	}
+}
+
+// writePublish sends a message whole or not at all. mochi's WritePacket would leave out its
+// user properties to make it fit, and for any client that declines problem information.
+func (c *conn) writePublish(pk packets.Packet) error {
+	pk.ProtocolVersion, pk.Mods.AllowResponseInfo = c.client.Properties.ProtocolVersion, true
+	var encoded bytes.Buffer
+	if err := pk.PublishEncode(&encoded); err != nil {
+		return c.wrote(err)
+	}
+	if most := c.client.Properties.Props.MaximumPacketSize; most > 0 && uint32(encoded.Len()) > most {
+		return packets.ErrPacketTooLarge
+	}
+	_, err := c.client.Net.Conn.Write(encoded.Bytes()) // in one call, so that no acknowledgement can split it
+	return c.wrote(err)
 }
 
 func packetOf(m *protocol.Message, packetID uint16) packets.Packet {

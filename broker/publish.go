@@ -1,7 +1,9 @@
 package broker
 
 import (
-	"slices"
+	"bytes"
+	"cmp"
+	"strings"
 	"time"
 
 	"github.com/mochi-mqtt/server/v2/packets"
@@ -24,16 +26,25 @@ func (c *conn) takePublish(pk *packets.Packet) error {
 	if pk.FixedHeader.Retain {
 		return packets.ErrRetainNotSupported
 	}
+	if strings.ContainsAny(pk.Properties.ResponseTopic, "+#") { // mochi would leave it out on delivery
+		return packets.ErrProtocolViolationSurplusWildcard
+	}
+	c.publishes.Add(publish{messageOf(pk), pk.PacketID, pk.FixedHeader.Qos}, pk.FixedHeader.Remaining)
+	return nil
+}
+
+// messageOf copies, because each field that mochi decodes keeps the whole packet in memory, where no quota counts it.
+func messageOf(pk *packets.Packet) protocol.Message {
 	p := &pk.Properties
 	m := protocol.Message{
-		Topic: pk.TopicName, Payload: pk.Payload, ContentType: p.ContentType, ResponseTopic: p.ResponseTopic, CorrelationData: p.CorrelationData,
+		Topic: strings.Clone(pk.TopicName), Payload: bytes.Clone(pk.Payload),
+		ContentType: strings.Clone(p.ContentType), ResponseTopic: strings.Clone(p.ResponseTopic), CorrelationData: bytes.Clone(p.CorrelationData),
 		IsText: p.PayloadFormat == 1, Life: time.Duration(p.MessageExpiryInterval) * time.Second,
 	}
 	for _, pair := range p.User {
-		m.UserProperties = append(m.UserProperties, protocol.UserProperty{Key: pair.Key, Value: pair.Val})
+		m.UserProperties = append(m.UserProperties, protocol.UserProperty{Key: strings.Clone(pair.Key), Value: strings.Clone(pair.Val)})
 	}
-	c.publishes.Add(publish{m, pk.PacketID, pk.FixedHeader.Qos}, pk.FixedHeader.Remaining)
-	return nil
+	return m
 }
 
 // commit sends all that the client has published since the last commit, and acknowledges each in order.
@@ -45,15 +56,18 @@ func (c *conn) commit(batch []publish) {
 	for i, p := range batch {
 		messages[i] = p.message
 	}
-	unanswerable := !c.isV5() || slices.ContainsFunc(batch, func(p publish) bool { return p.qos == 0 })
-	for i, err := range c.link.Publish(messages, unanswerable) {
+	var fatal error
+	for i, err := range c.link.Publish(messages, !c.isV5()) {
 		// An acknowledgement cannot say "perhaps", and only that of version 5 can say "no".
-		if err != nil && (unanswerable || protocol.ReasonOf(err) == protocol.OutcomeUnknown) {
-			c.refused = true
-			c.end(err)
-			return
+		if err != nil && (!c.isV5() || batch[i].qos == 0 || protocol.ReasonOf(err) == protocol.OutcomeUnknown) {
+			fatal = cmp.Or(fatal, err)
+		} else {
+			c.acknowledge(batch[i], err)
 		}
-		c.acknowledge(batch[i], err)
+	}
+	if fatal != nil {
+		c.refused = true
+		c.end(fatal)
 	}
 }
 

@@ -121,14 +121,22 @@ func (c *Enqueue) apply(tx *txn) *protocol.Error {
 	return nil
 }
 
-func (tx *txn) enqueue(p Posting) *protocol.Error {
-	switch size, inbox := p.Letter.Size(), tx.Backlog(p.NodeID); {
-	case tx.Node(p.NodeID) == nil:
+// CheckRoom gives the reason, if there is one, why the inbox would not take the publisher's letter.
+func (s *State) CheckRoom(publisher string, p *Posting) *protocol.Error {
+	switch size, inbox := p.Letter.Size(), s.Backlog(p.NodeID); {
+	case s.Node(p.NodeID) == nil:
 		return NoSuchNode(p.NodeID)
 	case inbox.Messages >= protocol.MaxInboxMessages || inbox.Bytes+size > protocol.MaxInboxBytes:
 		return protocol.Errorf(protocol.QuotaExceeded, "the inbox of %s is full: it takes %d messages or %d bytes", p.NodeID, protocol.MaxInboxMessages, protocol.MaxInboxBytes)
-	case tx.publishers.get(tx.by.Name).Bytes+size > protocol.MaxPublisherBytes:
+	case s.publishers.get(publisher).Bytes+size > protocol.MaxPublisherBytes:
 		return protocol.Errorf(protocol.QuotaExceeded, "one publisher may have at most %d bytes waiting", protocol.MaxPublisherBytes)
+	}
+	return nil
+}
+
+func (tx *txn) enqueue(p Posting) *protocol.Error {
+	if err := tx.CheckRoom(tx.by.Name, &p); err != nil {
+		return err
 	}
 	tx.meta.Ledger.MessageSeq++
 	tx.messages.put(tx, &Message{

@@ -1,8 +1,6 @@
 package service
 
 import (
-	"context"
-
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/protocol"
 )
@@ -60,26 +58,25 @@ func (l *Link) inGroup(groupID string) bool {
 }
 
 // mayUseGroup refuses a node only from a current state, since its scene may have just been reported elsewhere.
-func (l *Link) mayUseGroup(verb, groupID string, synced *bool) error {
-	for {
+func (l *Link) mayUseGroup(verb, groupID string, catchUp func() error) error {
+	in := func() bool {
 		l.mu.Lock()
-		in := l.inGroup(groupID)
-		l.mu.Unlock()
-		if in {
-			return nil
-		}
-		if *synced || l.who.nodeID == "" {
-			return errDenied(verb, protocol.GroupTopicPrefix+groupID)
-		}
-		*synced = true
-		if err := l.s.cluster.Sync(context.WithoutCancel(l.life)); err != nil {
+		defer l.mu.Unlock()
+		return l.inGroup(groupID)
+	}
+	if in() {
+		return nil
+	}
+	if l.who.nodeID != "" {
+		if err := catchUp(); err != nil || in() {
 			return err
 		}
 	}
+	return errDenied(verb, protocol.GroupTopicPrefix+groupID)
 }
 
 func (l *Link) joinGroup(groupID string, noLocal bool) error {
-	if err := l.mayUseGroup("subscribe to", groupID, new(false)); err != nil {
+	if err := l.mayUseGroup("subscribe to", groupID, l.catchUp); err != nil {
 		return err
 	}
 	t := l.s.links

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/skillcenter/skillcenter/fsm"
@@ -10,23 +11,29 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
+// maxUserProperties bounds a message's pairs, since a short one takes far more memory than it counts for.
+const maxUserProperties = 256
+
 // Publish sends messages in order, those for inboxes in one commit. It gives for
 // each an error, or nil once it is queued for good or has been multicast. With
 // stopAtRefusal, all that come after the first error have it too, and are not sent.
 func (l *Link) Publish(messages []protocol.Message, stopAtRefusal bool) []error {
 	errs, topics := make([]error, len(messages)), make([]protocol.Topic, len(messages))
-	cmd, synced := &fsm.Enqueue{StopAtRefusal: stopAtRefusal}, false
+	cmd, catchUp := &fsm.Enqueue{StopAtRefusal: stopAtRefusal}, sync.OnceValue(l.catchUp)
 	var posted []int
 	for i := range messages {
 		m := &messages[i]
 		topics[i] = protocol.ParseTopic(m.Topic)
-		if errs[i] = l.mayPublish(m, topics[i], &synced); errs[i] != nil && stopAtRefusal {
-			break
-		}
+		errs[i] = l.mayPublish(m, topics[i], catchUp)
 		if errs[i] == nil && topics[i].Ending == protocol.InboxTopic {
 			life := min(cmp.Or(m.Life, protocol.MaxMessageLife), protocol.MaxMessageLife)
-			cmd.Postings = append(cmd.Postings, fsm.Posting{NodeID: topics[i].NodeID, Letter: letterOf(m), LifeMs: life.Milliseconds()})
-			posted = append(posted, i)
+			p := fsm.Posting{NodeID: topics[i].NodeID, Letter: letterOf(m), LifeMs: life.Milliseconds()}
+			if errs[i] = l.checkRoom(&p, catchUp); errs[i] == nil {
+				cmd.Postings, posted = append(cmd.Postings, p), append(posted, i)
+			}
+		}
+		if errs[i] != nil && stopAtRefusal {
+			break
 		}
 	}
 	for n, err := range l.enqueue(cmd) {
@@ -42,7 +49,24 @@ func (l *Link) Publish(messages []protocol.Message, stopAtRefusal bool) []error 
 	return errs
 }
 
-func (l *Link) mayPublish(m *protocol.Message, topic protocol.Topic, synced *bool) error {
+// catchUp makes this replica's state current, as it must be before it is a ground for refusal.
+func (l *Link) catchUp() error { return l.s.cluster.Sync(context.WithoutCancel(l.life)) }
+
+// checkRoom keeps a flood of messages that would be refused out of every replica's log.
+func (l *Link) checkRoom(p *fsm.Posting, catchUp func() error) error {
+	if l.s.cluster.State().CheckRoom(l.Caller(), p) == nil {
+		return nil
+	}
+	if err := catchUp(); err != nil {
+		return err
+	}
+	if err := l.s.cluster.State().CheckRoom(l.Caller(), p); err != nil {
+		return err
+	}
+	return nil
+}
+
+func (l *Link) mayPublish(m *protocol.Message, topic protocol.Topic, catchUp func() error) error {
 	state := l.s.cluster.State()
 	if err := state.Confirm(l.who.actor, now()); err != nil {
 		return err
@@ -50,10 +74,13 @@ func (l *Link) mayPublish(m *protocol.Message, topic protocol.Topic, synced *boo
 	if len(m.Payload) > protocol.MaxPayloadBytes {
 		return protocol.Errorf(protocol.TooLarge, "the payload has %d bytes, and the limit is %d", len(m.Payload), protocol.MaxPayloadBytes)
 	}
+	if len(m.UserProperties) > maxUserProperties {
+		return protocol.Errorf(protocol.TooLarge, "the message has %d user properties, and the limit is %d", len(m.UserProperties), maxUserProperties)
+	}
 	var err error
 	switch {
 	case topic.GroupID != "":
-		err = l.mayUseGroup("publish to", topic.GroupID, synced)
+		err = l.mayUseGroup("publish to", topic.GroupID, catchUp)
 	case topic.Ending == protocol.InboxTopic && !l.who.limited():
 	case topic.Ending == protocol.ResultsTopic && topic.NodeID == l.who.nodeID: // one that answers no call is ignored
 	default:
