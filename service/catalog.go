@@ -14,8 +14,10 @@ func noSuchSkill(id string) *protocol.Error {
 }
 
 // catalog lists the skills that the caller may see.
-func (c *Call) catalog() iter.Seq[*fsm.Skill] {
-	return where(c.state.Catalog(), func(s *fsm.Skill) bool { return c.who.sees(s.ID) })
+func (c *Call) catalog() iter.Seq[*fsm.Skill] { return c.visible(c.state.Catalog()) }
+
+func (c *Call) visible(skills iter.Seq[*fsm.Skill]) iter.Seq[*fsm.Skill] {
+	return where(skills, func(s *fsm.Skill) bool { return c.who.sees(s.ID) })
 }
 
 // skill is false for one that has no version, or that the caller may not see.
@@ -40,8 +42,14 @@ func (c *Call) LatestSkills() iter.Seq[protocol.Skill] {
 }
 
 // ListSkills lists the latest version of each skill that passes the filters.
-func (c *Call) ListSkills(_ context.Context, req *protocol.ListSkillsRequest) (protocol.Page[protocol.SkillEntry], error) {
-	skills := c.catalog()
+func (c *Call) ListSkills(ctx context.Context, req *protocol.ListSkillsRequest) (protocol.Page[protocol.SkillEntry], error) {
+	if req.Query != "" {
+		return c.searchSkills(ctx, req)
+	}
+	return page("skills", req.Paging, c.filtered(c.catalog(), req), func(s *fsm.Skill) string { return s.ID }, c.skillEntry)
+}
+
+func (c *Call) filtered(skills iter.Seq[*fsm.Skill], req *protocol.ListSkillsRequest) iter.Seq[*fsm.Skill] {
 	if req.NodeID != "" {
 		provided := map[string]bool{}
 		for _, r := range valueOf(c.state.Node(req.NodeID)).Rows {
@@ -55,11 +63,7 @@ func (c *Call) ListSkills(_ context.Context, req *protocol.ListSkillsRequest) (p
 	if req.Live != nil {
 		skills = where(skills, func(s *fsm.Skill) bool { return c.liveProviders(s.ID) > 0 == *req.Live })
 	}
-	if req.Query != "" {
-		return page("search", req.Paging, c.search(skills, req.Query),
-			func(h hit) string { return h.key }, func(h hit) protocol.SkillEntry { return c.skillEntry(h.skill) })
-	}
-	return page("skills", req.Paging, skills, func(s *fsm.Skill) string { return s.ID }, c.skillEntry)
+	return skills
 }
 
 func isDescribedAs(v *fsm.Version, req *protocol.ListSkillsRequest) bool {

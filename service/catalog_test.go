@@ -48,7 +48,11 @@ func TestCatalogFiltersAndSearch(t *testing.T) {
 		{protocol.ListSkillsRequest{NodeID: "absent-1"}, ""},
 		{protocol.ListSkillsRequest{Live: new(true)}, "scan"},
 		{protocol.ListSkillsRequest{Live: new(false)}, "fax idle rescan"},
-		{protocol.ListSkillsRequest{Query: "scan"}, "scan rescan fax"},
+		{protocol.ListSkillsRequest{Query: "scan"}, "scan fax"},
+		{protocol.ListSkillsRequest{Query: "scan", SceneID: "desk"}, "fax"},
+		{protocol.ListSkillsRequest{Query: "scan", Tags: []string{"b,c"}}, "scan"},
+		{protocol.ListSkillsRequest{Query: "scan idle", NodeID: "down-1"}, "idle"},
+		{protocol.ListSkillsRequest{Query: "scan", Live: new(false)}, "fax"},
 		{protocol.ListSkillsRequest{Query: "文档 fax"}, "fax"},
 	} {
 		want.filter.PageSize = 1

@@ -1,47 +1,63 @@
 package service
 
 import (
-	"iter"
+	"context"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/protocol"
 )
 
-// hit is a skill that matches a search. Its key is its rank, then its id.
+const searchList = "search"
+
+// hit is a skill at a place in a ranking.
 type hit struct {
-	key   string
+	place int
 	skill *fsm.Skill
 }
 
-// search finds the skills that hold every word of the query, in any letter
-// case. An exact id comes first, then matches in the id, the name, the tags and
-// capabilities, and the description.
-func (c *Call) search(skills iter.Seq[*fsm.Skill], query string) iter.Seq[hit] {
-	words := strings.Fields(strings.ToLower(query))
-	var hits []hit
-	for s := range skills {
-		if s.ID == strings.TrimSpace(query) {
-			hits = append(hits, hit{"0" + s.ID, s})
-			continue
-		}
-		missing := slices.Clone(words)
-		for rank, text := range searchTexts(c.latest(s)) {
-			text = strings.ToLower(text)
-			if missing = slices.DeleteFunc(missing, func(w string) bool { return strings.Contains(text, w) }); len(missing) == 0 {
-				hits = append(hits, hit{string(rune('1'+rank)) + s.ID, s})
-				break
-			}
+// key holds no score, as a write to any skill changes every score.
+func (h hit) key() string { return placeKey(h.place) + h.skill.ID }
+
+func placeKey(place int) string { return fmt.Sprintf("%010d:", place) }
+
+// searchSkills lists, best first, the skills that match the query and pass the filters.
+func (c *Call) searchSkills(ctx context.Context, req *protocol.ListSkillsRequest) (out protocol.Page[protocol.SkillEntry], err error) {
+	ranked, state, err := c.s.index.Search(ctx, c.state, req.Query)
+	if err != nil {
+		return out, err
+	}
+	c.state = state
+	hits := make([]hit, 0, len(ranked))
+	for s := range c.filtered(c.visible(slices.Values(ranked)), req) {
+		hits = append(hits, hit{len(hits), s})
+	}
+	paging := req.Paging
+	if paging.Cursor != "" {
+		if paging.Cursor, err = resume(paging.Cursor, hits); err != nil {
+			return out, err
 		}
 	}
-	slices.SortFunc(hits, func(a, b hit) int { return strings.Compare(a.key, b.key) })
-	return slices.Values(hits)
+	return page(searchList, paging, slices.Values(hits), hit.key, func(h hit) protocol.SkillEntry { return c.skillEntry(h.skill) })
 }
 
-func searchTexts(v *fsm.Version) []string {
-	keywords := slices.Clone(v.About.Tags)
-	for _, c := range v.About.Capabilities {
-		keywords = append(keywords, c.CapabilityID, c.Name)
+// resume fits a cursor to a ranking that may have changed since. It goes on
+// after the skill that was given last or, if that is gone, at the place it had.
+func resume(cursor string, hits []hit) (string, error) {
+	parts := strings.Split(string(decodeChecked(cursor)), ":")
+	if len(parts) != 3 || parts[0] != searchList {
+		return "", errCursor()
 	}
-	return []string{v.SkillID, valueOf(v.About.Name), strings.Join(keywords, " "), valueOf(v.About.Description)}
+	place, err := strconv.Atoi(parts[1])
+	if err != nil {
+		return "", errCursor()
+	}
+	key := placeKey(place)
+	if i := slices.IndexFunc(hits, func(h hit) bool { return h.skill.ID == parts[2] }); i >= 0 {
+		key = hits[i].key()
+	}
+	return encodeChecked([]byte(searchList + ":" + key)), nil
 }

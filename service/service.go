@@ -17,6 +17,7 @@ import (
 	"github.com/skillcenter/skillcenter/cluster"
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/protocol"
+	"github.com/skillcenter/skillcenter/service/search"
 )
 
 const (
@@ -50,6 +51,7 @@ type Service struct {
 	builtins  builtins
 	verifiers []verifier
 	rates     rates
+	index     *search.Index
 
 	unauthenticated, deprecated *counters
 
@@ -72,7 +74,15 @@ func New(c *cluster.Cluster, cfg Config) *Service {
 		unauthenticated: newCounters(c, "service.unauthenticated"),
 		deprecated:      newCounters(c, "service.deprecated"),
 	}
-	s.stop = sync.OnceFunc(func() { close(s.stopping) })
+	s.index = search.New(c.State)
+	ctx, cancel := context.WithCancel(context.Background())
+	var indexing sync.WaitGroup
+	indexing.Go(func() { s.index.Follow(ctx) })
+	s.stop = sync.OnceFunc(func() {
+		close(s.stopping)
+		cancel()
+		indexing.Wait()
+	})
 	s.verifiers = []verifier{sessionVerifier{s}, tokenVerifier{s}}
 	if cfg.IntrospectionURL != "" {
 		s.verifiers = append(s.verifiers, newIntrospector(cfg.IntrospectionURL, cfg.Logger))
