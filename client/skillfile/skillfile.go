@@ -1,163 +1,133 @@
-// Package skillfile reads skills from JSON and YAML files.
+// Package skillfile reads skills from files: our own JSON and YAML, MCP tools,
+// SKILL.md, ooder's skill.yaml and A2A agent cards, each known by its content.
 //
-// A file holds one skill, a list of them, or {skills: [...]}. Numbers keep
-// their digits, so version 1.10 is never 1.1. Every skill that is returned has
-// passed protocol.Check, and every error and warning names its file.
+// Every skill that is returned has passed protocol.Check and contract.Of, but its
+// schemas have not been compiled. The same files always give the same skills.
+// Every failure and warning names its file, and the work on a file is bounded.
 package skillfile
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"reflect"
-	"slices"
-	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
-// maxFileBytes leaves room for the indentation and comments of the largest report.
-const maxFileBytes = 4 * protocol.MaxBodyBytes
+// Options change the ids and versions of the skills that are read.
+type Options struct {
+	// Prefix makes each id Prefix__id.
+	Prefix string
+	// PrefixFromFile does so with the file's name or, for a SKILL.md, that of the folder above its own.
+	// Prefix goes before it.
+	PrefixFromFile bool
+	// AutoVersion ignores the files' versions.
+	AutoVersion bool
+}
 
-// Set is the skills of some files, in order.
-type Set struct {
-	Skills []protocol.Declaration
-	// Warnings name the fields that were ignored.
+// Place is where something was read. Line is 0 for a whole file.
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line,omitzero"`
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s: line %d", p.File, p.Line)
+}
+
+// Skill is a declaration and where it starts.
+type Skill struct {
+	protocol.Declaration
+	Place Place
+}
+
+// Failure is a file, or one skill of it, that cannot be used. SkillID is empty if it is not known.
+type Failure struct {
+	Place   Place
+	SkillID string
+	Err     error
+}
+
+func (f Failure) Error() string { return f.Place.String() + ": " + f.Err.Error() }
+func (f Failure) Unwrap() error { return f.Err }
+
+// Collection is all that some files gave, in their order.
+type Collection struct {
+	// Skills may name one version several times, and then declare it alike each time.
+	Skills   []Skill
+	Failures []Failure
 	Warnings []string
-
-	first map[protocol.SkillRef]origin
 }
 
-// origin is where in the files, and where in Skills, a version was first seen.
-type origin struct {
-	place string
-	index int
-}
-
-// entry is one skill of a file, as JSON.
-type entry struct {
-	line int
-	json []byte
-}
-
-// Read reads files and folders. In a folder and those below it, it reads the
-// files named *.json, *.yaml and *.yml, and skips names that start with a dot.
-func Read(paths ...string) (*Set, error) {
-	set := &Set{}
+// Collect reads files and folders, and goes on past whatever is wrong with them.
+func Collect(opts Options, paths ...string) *Collection {
+	c := &Collection{}
 	for _, path := range paths {
-		files, err := filesIn(path)
-		if err != nil {
-			return nil, err
+		for _, file := range c.filesIn(path) {
+			if data, err := readFile(file.path); err != nil {
+				c.fail(Place{File: file.path}, "", err)
+			} else {
+				c.add(opts, file, data)
+			}
 		}
-		for _, file := range files {
-			data, err := readFile(file)
-			if err != nil {
-				return nil, err
-			}
-			if err := set.Add(file, data); err != nil {
-				return nil, err
-			}
+	}
+	c.reconcile()
+	return c
+}
+
+// Parse is Collect for the content of one file.
+func Parse(opts Options, file string, data []byte) *Collection {
+	c := &Collection{}
+	c.add(opts, source{path: file}, data)
+	c.reconcile()
+	return c
+}
+
+// Set is the skills of some files, in order, with each version once.
+type Set struct {
+	Skills   []protocol.Declaration
+	Warnings []string
+}
+
+// Read reads files and folders, all or nothing. The error is the first Failure.
+func Read(paths ...string) (*Set, error) {
+	c := Collect(Options{}, paths...)
+	if len(c.Failures) > 0 {
+		return nil, c.Failures[0]
+	}
+	set, seen := &Set{Warnings: c.Warnings}, map[protocol.SkillRef]bool{}
+	for _, skill := range c.Skills {
+		if !seen[skill.ref()] {
+			seen[skill.ref()] = true
+			set.Skills = append(set.Skills, skill.Declaration)
 		}
 	}
 	return set, nil
 }
 
-func filesIn(path string) (files []string, err error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, nil // opening it says what is wrong
-	}
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
-			return err
-		case strings.HasPrefix(d.Name(), ".") && d.IsDir():
-			return fs.SkipDir
-		case !strings.HasPrefix(d.Name(), ".") && !d.IsDir() && slices.Contains([]string{".json", ".yaml", ".yml"}, extension(name)):
-			files = append(files, filepath.Join(path, name))
-		}
-		return nil
-	})
-	if err == nil && len(files) == 0 {
-		err = errors.New("the folder has no .json, .yaml or .yml file")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return files, nil
+func (s *Skill) ref() protocol.SkillRef {
+	return protocol.SkillRef{SkillID: s.SkillID, Version: s.Version}
 }
 
-func extension(name string) string { return strings.ToLower(filepath.Ext(name)) }
-
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	return data, errors.Join(err, f.Close())
+// lineError is a problem that knows its line better than its caller does.
+type lineError struct {
+	line int
+	error
 }
 
-// Add adds the skills in a file's content. It is JSON if it is named so or is valid JSON, else YAML.
-func (s *Set) Add(file string, data []byte) error {
-	if len(data) > maxFileBytes {
-		return fmt.Errorf("%s: the file is over the limit of %d MiB", file, maxFileBytes>>20)
+func (e lineError) Unwrap() error { return e.error }
+
+func (c *Collection) fail(at Place, skillID string, err error) {
+	if located, ok := errors.AsType[lineError](err); ok {
+		at.Line, err = located.line, located.error
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	split := splitYAML
-	if extension(file) == ".json" || protocol.JSON(text).IsValid() {
-		split = splitJSON
-	}
-	entries, ignored, err := split(text)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	for _, name := range ignored {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%s: unknown field %s was ignored", file, protocol.Quote(name)))
-	}
-	for _, e := range entries {
-		place := fmt.Sprintf("%s: line %d", file, e.line)
-		if err := s.addSkill(place, e.json); err != nil {
-			return fmt.Errorf("%s: %w", place, err)
-		}
-	}
-	return nil
+	c.Failures = append(c.Failures, Failure{at, skillID, err})
 }
 
-func (s *Set) addSkill(place string, body protocol.JSON) error {
-	if body.Kind() != '{' {
-		return errors.New("a skill must be an object with a skillId")
-	}
-	var skill protocol.Declaration
-	warnings, err := protocol.Decode(body, &skill)
-	if err != nil {
-		return err
-	}
-	if err := protocol.Check(&skill); err != nil {
-		return err
-	}
-	ref := protocol.SkillRef{SkillID: skill.SkillID, Version: skill.Version}
-	if first, seen := s.first[ref]; seen {
-		if reflect.DeepEqual(s.Skills[first.index], skill) {
-			return nil
-		}
-		return fmt.Errorf("skill %s is also declared, differently, in %s", strings.TrimSpace(ref.SkillID+" "+ref.Version), first.place)
-	}
-	if s.first == nil {
-		s.first = map[protocol.SkillRef]origin{}
-	}
-	s.first[ref] = origin{place, len(s.Skills)}
-	s.Skills = append(s.Skills, skill)
+func (c *Collection) warn(at Place, warnings ...string) {
 	for _, warning := range warnings {
-		s.Warnings = append(s.Warnings, place+": "+warning)
+		c.Warnings = append(c.Warnings, at.String()+": "+warning)
 	}
-	return nil
 }

@@ -22,12 +22,20 @@ const (
 )
 
 func read(file, text string) (skills string, warnings []string, err error) {
-	var set skillfile.Set
-	if err := set.Add(file, []byte(text)); err != nil {
-		return "", nil, err
+	return readWith(skillfile.Options{}, file, text)
+}
+
+func readWith(opts skillfile.Options, file, text string) (skills string, warnings []string, err error) {
+	c := skillfile.Parse(opts, file, []byte(text))
+	if len(c.Failures) > 0 {
+		return "", nil, c.Failures[0]
 	}
-	out, err := protocol.Marshal(set.Skills)
-	return string(out), set.Warnings, err
+	var declarations []protocol.Declaration
+	for _, skill := range c.Skills {
+		declarations = append(declarations, skill.Declaration)
+	}
+	out, err := protocol.Marshal(declarations)
+	return string(out), c.Warnings, err
 }
 
 func forms() map[string]string {
@@ -86,12 +94,12 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 		{"a.json", " \n", "the file is empty"},
 		{"a.yaml", "# only a comment", "the file is empty"},
 		{"a.json", "{\n\"skillId\": \"a\",\n}", "not valid JSON"},
-		{"a.json", "[\n{\"skillId\": \"a\"},\n{\"name\": \"b\"}]", "line 3: skillId is required"},
+		{"a.json", "[\n{\"skillId\": \"a\"},\n{\"name\": \"b\"}]", "line 3: not a known format"},
 		{"a.json", `{"skills": {}}`, "skills must be a list"},
 		{"a.json", `[1]`, "a skill must be an object"},
 		{"a.yaml", "a: [", "not valid YAML"},
 		{"a.yaml", "just text", "a skill must be an object"},
-		{"a.yaml", "- skillId: a\n- skillId: b\n  version: latest", `line 2: version "latest" is not a semantic version`},
+		{"a.yaml", "- skillId: a\n- skillId: b\n  timeoutMs: -1", "line 2: timeoutMs is -1"},
 		{"a.yaml", "skillId: a\ntags: x", "tags must be a list"},
 		{"a.yaml", "skillId: a\nskillId: b", `line 2: the key "skillId" is given twice`},
 		{"a.yaml", "skillId: a\nmetadata: {n: .inf}", "not a number that JSON can hold"},
@@ -100,7 +108,7 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 		{"a.yaml", "skillId: a\nmetadata: &m {self: *m}", "nests deeper"},
 		{"a.yaml", "&m {<<: *m}", "nests deeper"},
 		{"a.yaml", bomb, "too large once its aliases are expanded"},
-		{"a.yaml", "- {skillId: a, version: 1}\n- {skillId: a, version: 1.0, name: x}", "also declared, differently, in a.yaml: line 1"},
+		{"a.yaml", "- {skillId: a, version: 1, instructions: x}\n- {skillId: a, version: 1.0, instructions: y}", "line 2: skill a 1.0.0 has another contract in a.yaml: line 1"},
 	} {
 		if _, _, err := read(tc[0], tc[1]); err == nil || !strings.HasPrefix(err.Error(), tc[0]+": ") || !strings.Contains(err.Error(), tc[2]) {
 			t.Errorf("%q: got %v, want %s", tc[1], err, tc[2])
@@ -148,7 +156,7 @@ func FuzzAdd(f *testing.F) {
 			}
 			return
 		}
-		if again, warnings, err := read("again.json", skills); again != skills || warnings != nil || err != nil {
+		if again, warnings, err := read("again.json", skills); again != skills || len(warnings) > 0 && skills != "[]" || err != nil {
 			t.Fatalf("%s read back as %s, %v, %v", skills, again, warnings, err)
 		}
 	})

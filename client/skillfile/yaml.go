@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/big"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,40 +19,28 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
-// splitYAML is splitJSON for YAML. Each document of the file may have any of the three forms.
-func splitYAML(text []byte) (entries []entry, ignored []string, err error) {
-	c := converter{budget: maxFileBytes}
-	empty := true
+var errExpands = errors.New("the file is too large once its aliases are expanded")
+
+var yamlProblem = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+// parseYAML lists the documents that are not empty.
+func parseYAML(text []byte) (roots []*yaml.Node, err error) {
 	for d := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var doc yaml.Node
 		if err := d.Decode(&doc); errors.Is(err, io.EOF) {
-			break
+			return roots, nil
 		} else if err != nil {
-			return nil, nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
-		}
-		if len(doc.Content) == 0 || doc.Content[0].ShortTag() == "!!null" {
-			continue
-		}
-		empty = false
-		skills, beside, err := c.skillsIn(target(doc.Content[0]))
-		if err != nil {
-			return nil, nil, err
-		}
-		if ignored = append(ignored, beside...); len(entries)+len(skills) > protocol.MaxReportItems {
-			return nil, nil, errTooMany
-		}
-		for _, skill := range skills {
-			c.out = nil
-			if err := c.value(skill, reflect.TypeFor[protocol.Declaration](), 0); err != nil {
-				return nil, nil, err
+			line, problem := 0, err.Error()
+			if parts := yamlProblem.FindStringSubmatch(problem); parts != nil {
+				line, _ = strconv.Atoi(parts[1]) // 0 if the parser names none
+				problem = parts[2]
 			}
-			entries = append(entries, entry{skill.Line, c.out})
+			return nil, lineError{line, errors.New("not valid YAML: " + problem)}
+		}
+		if len(doc.Content) > 0 && doc.Content[0].ShortTag() != "!!null" {
+			roots = append(roots, doc.Content[0])
 		}
 	}
-	if empty {
-		return nil, nil, errEmpty
-	}
-	return entries, ignored, nil
 }
 
 // converter writes YAML nodes as JSON. Going by nodes keeps the text of
@@ -68,7 +57,7 @@ type member struct {
 }
 
 func flaw(n *yaml.Node, format string, args ...any) error {
-	return fmt.Errorf("line %d: %w", n.Line, fmt.Errorf(format, args...))
+	return lineError{n.Line, fmt.Errorf(format, args...)}
 }
 
 func target(n *yaml.Node) *yaml.Node {
@@ -78,38 +67,10 @@ func target(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-func (c *converter) skillsIn(root *yaml.Node) (skills []*yaml.Node, ignored []string, err error) {
-	if root.Kind == yaml.SequenceNode {
-		return root.Content, nil, nil
-	}
-	if root.Kind != yaml.MappingNode {
-		return []*yaml.Node{root}, nil, nil
-	}
-	members, err := c.members(root, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	var list *yaml.Node
-	for _, m := range members {
-		if m.name == "skills" {
-			list = target(m.value)
-		} else {
-			ignored = append(ignored, m.name)
-		}
-	}
-	if list == nil || slices.Contains(ignored, "skillId") {
-		return []*yaml.Node{root}, nil, nil
-	}
-	if list.Kind != yaml.SequenceNode {
-		return nil, nil, flaw(list, "%w", errNotAList)
-	}
-	return list.Content, ignored, nil
-}
-
 func (c *converter) spend(n *yaml.Node, depth int) error {
 	const perNode = 8
 	if c.budget -= perNode + len(n.Value); c.budget < 0 {
-		return flaw(n, "the file is too large once its aliases are expanded")
+		return flaw(n, "%w", errExpands)
 	}
 	if depth > protocol.MaxDepth {
 		return flaw(n, "it nests deeper than the limit of %d levels", protocol.MaxDepth)
@@ -191,7 +152,9 @@ func (c *converter) value(n *yaml.Node, t reflect.Type, depth int) error {
 				return flaw(n, "%w", err)
 			}
 			c.out = append(c.out, ':')
-			if err := c.value(m.value, inner(t, m.name), depth+1); err != nil {
+			if t != nil && t.Kind() == reflect.Struct && inner(t, m.name) == nil {
+				c.out = append(c.out, "null"...) // an unknown field is named in a warning, whatever it holds
+			} else if err := c.value(m.value, inner(t, m.name), depth+1); err != nil {
 				return err
 			}
 		}
