@@ -18,7 +18,8 @@ COPY --from=build /skillcenter /usr/local/bin/
 USER 65532:65532
 ENV PATH=/usr/local/bin \
     SC_DATA_DIR=/var/lib/skillcenter/data \
-    SC_HTTP=0.0.0.0:8125
-EXPOSE 8125
+    SC_HTTP=0.0.0.0:8125 \
+    SC_MQTT=0.0.0.0:1883
+EXPOSE 8125 1883
 ENTRYPOINT ["skillcenter"]
 CMD ["serve"]

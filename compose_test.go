@@ -21,6 +21,8 @@ func TestCompose(t *testing.T) {
 	ctx, stopNodes := context.WithCancel(t.Context())
 	defer stopNodes()
 	nodes, before := s.startNodes(ctx)
+	s.passMessage(nodes[1], "sc2")
+	t.Log("a message went into an inbox through sc1, and came out through sc2")
 	load := s.startLoad()
 	eventually(t, "writes before the kill", load.wrote(20))
 
@@ -109,6 +111,30 @@ func (s *stack) startNodes(ctx context.Context) (nodes []*client.Node, records [
 		nodes, records = append(nodes, node), append(records, must(c.Node(ctx, node.ID(), client.Strong()))(s.t))
 	}
 	return nodes, records
+}
+
+// passMessage sends through the first replica, to a node whose broker is another's.
+func (s *stack) passMessage(node *client.Node, nodesReplica string) {
+	t, c := s.t, s.client(0)
+	ctx, cancel := context.WithTimeout(t.Context(), maxWait)
+	defer cancel()
+	if err := c.Send(ctx, node.ID(), protocol.Message{Payload: []byte("hello")}); err != nil {
+		t.Fatal(err)
+	}
+	var got, through string
+	inbox := must(node.Receive(ctx, func(ctx context.Context, m protocol.Message) error {
+		defer cancel()
+		got = string(m.Payload)
+		for box, err := range c.Inboxes(ctx, protocol.Paging{}, client.Strong()) {
+			if err == nil && box.Holder != nil {
+				through = box.Holder.ReplicaID
+			}
+		}
+		return nil
+	}))(t)
+	if err := inbox.Wait(); err != nil || got != "hello" || through != nodesReplica {
+		t.Fatalf("%s got %q through %q, %v; want hello through %s", node.ID(), got, through, err, nodesReplica)
+	}
 }
 
 const (

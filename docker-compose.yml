@@ -39,8 +39,10 @@ services:
       <<: *environment
       SC_ID: sc1
       SC_ADVERTISE_HTTP: http://${SC_PUBLIC_HOST:-127.0.0.1}:8125
+      SC_ADVERTISE_MQTT: mqtt://${SC_PUBLIC_HOST:-127.0.0.1}:1883
     ports:
       - "${SC_BIND:-127.0.0.1}:8125:8125"
+      - "${SC_BIND:-127.0.0.1}:1883:1883"
     volumes:
       - sc1-data:/var/lib/skillcenter/data
       - secret:/var/lib/skillcenter/secret
@@ -51,8 +53,10 @@ services:
       <<: *environment
       SC_ID: sc2
       SC_ADVERTISE_HTTP: http://${SC_PUBLIC_HOST:-127.0.0.1}:8225
+      SC_ADVERTISE_MQTT: mqtt://${SC_PUBLIC_HOST:-127.0.0.1}:1884
     ports:
       - "${SC_BIND:-127.0.0.1}:8225:8125"
+      - "${SC_BIND:-127.0.0.1}:1884:1883"
     volumes:
       - sc2-data:/var/lib/skillcenter/data
       - secret:/var/lib/skillcenter/secret
@@ -63,8 +67,10 @@ services:
       <<: *environment
       SC_ID: sc3
       SC_ADVERTISE_HTTP: http://${SC_PUBLIC_HOST:-127.0.0.1}:8325
+      SC_ADVERTISE_MQTT: mqtt://${SC_PUBLIC_HOST:-127.0.0.1}:1885
     ports:
       - "${SC_BIND:-127.0.0.1}:8325:8125"
+      - "${SC_BIND:-127.0.0.1}:1885:1883"
     volumes:
       - sc3-data:/var/lib/skillcenter/data
       - secret:/var/lib/skillcenter/secret

@@ -19,6 +19,7 @@ type stack struct {
 	command []string // runs compose on the project
 	env     map[string]string
 	urls    []string
+	brokers []string
 }
 
 func openStack(t *testing.T) *stack {
@@ -27,16 +28,28 @@ func openStack(t *testing.T) *stack {
 		t.Skip("needs a Docker engine and the compose file's containers: run .ci/compose-test")
 	}
 	s.waitHealthy()
+	s.readEnv()
+	s.urls = strings.Split(s.env["SC_ADDR"], ",")
+	if want := []string{"http://127.0.0.1:8125", "http://127.0.0.1:8225", "http://127.0.0.1:8325"}; !slices.Equal(s.urls, want) {
+		t.Fatalf("env gives the addresses %v, want %v", s.urls, want)
+	}
+	eventually(t, "env to name the three published brokers", func() bool {
+		s.brokers = slices.Sorted(strings.SplitSeq(s.env["SC_MQTT_URLS"], ","))
+		if slices.Equal(s.brokers, []string{"mqtt://127.0.0.1:1883", "mqtt://127.0.0.1:1884", "mqtt://127.0.0.1:1885"}) {
+			return true
+		}
+		s.readEnv()
+		return false
+	})
+	return s
+}
+
+func (s *stack) readEnv() {
 	exports := s.compose("exec", "-T", "sc1", "skillcenter", "env")
 	for line := range strings.Lines(s.run("sh", "-c", `eval "$1" && env`, "sh", exports)) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 		s.env[name] = value
 	}
-	s.urls = strings.Split(s.env["SC_ADDR"], ",")
-	if want := []string{"http://127.0.0.1:8125", "http://127.0.0.1:8225", "http://127.0.0.1:8325"}; !slices.Equal(s.urls, want) {
-		t.Fatalf("env gives the addresses %v, want %v", s.urls, want)
-	}
-	return s
 }
 
 func (s *stack) run(argv ...string) string {
@@ -70,6 +83,7 @@ func (s *stack) waitHealthy() {
 func (s *stack) client(first int) *client.Client {
 	c := must(client.New(client.Config{
 		Addrs:    slices.Concat(s.urls[first:], s.urls[:first]),
+		Brokers:  slices.Concat(s.brokers[first:], s.brokers[:first]),
 		AppToken: s.env["SC_APP_TOKEN"], AdminToken: s.env["SC_ADMIN_TOKEN"],
 	}))(s.t)
 	s.t.Cleanup(c.Close)
