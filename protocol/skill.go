@@ -113,6 +113,12 @@ type ContractChange struct {
 	Message  string `json:"message"`
 }
 
+// Problem is one way in which a value breaks a schema. Path is a JSON pointer into the value.
+type Problem struct {
+	Path    string `json:"path"`
+	Message string `json:"message"`
+}
+
 // SkillsReport declares skills and makes them the node's only rows. IfRev is the node's.
 type SkillsReport struct {
 	NodeID string        `json:"-" path:"nodeId" check:"nodeId"`

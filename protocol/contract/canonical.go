@@ -16,17 +16,17 @@ type role uint8
 const (
 	data         role = iota
 	wording           // left out
-	schema            // one schema
+	oneSchema         // one schema
 	schemaOrList      // one schema, or an array of them
 	namedSchemas      // an object whose values are schemas
 )
 
 func (r role) ofMember(name string) role {
 	switch r {
-	case schema, schemaOrList:
+	case oneSchema, schemaOrList:
 		return keywordRole(name)
 	case namedSchemas:
-		return schema
+		return oneSchema
 	default:
 		return data
 	}
@@ -34,7 +34,7 @@ func (r role) ofMember(name string) role {
 
 func (r role) ofItem() role {
 	if r == schemaOrList {
-		return schema
+		return oneSchema
 	}
 	return data
 }
@@ -58,7 +58,7 @@ func canonicalSchema(text protocol.JSON) []byte {
 	if len(text) == 0 {
 		return nil
 	}
-	canonical, err := appendValue(nil, jsontext.NewDecoder(bytes.NewBuffer(text)), schema)
+	canonical, err := appendValue(nil, jsontext.NewDecoder(bytes.NewBuffer(text)), oneSchema)
 	if err != nil {
 		panic("contract: a schema did not come through Of: " + err.Error())
 	}

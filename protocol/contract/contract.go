@@ -1,5 +1,8 @@
-// Package contract is the part of a skill's version that never changes, and its
-// digest. Two contracts have the same digest exactly when they differ only in
+// Package contract is the part of a skill's version that never changes: its digest,
+// the checks of values against it, and how it differs from another. It reads no
+// file and no network, and its work is bounded whatever the input.
+//
+// Two contracts have the same digest exactly when they differ only in
 // how they are written or in a schema's wording.
 //
 // # The digest
@@ -114,7 +117,7 @@ func allowsObject(declared protocol.JSON) bool {
 
 // parts are the canonical members of the document that is digested, with no text if absent.
 func (c *Contract) parts() [3]member {
-	parts := [3]member{{name: "inputSchema"}, {name: "outputSchema"}, {name: "instructions"}}
+	parts := [3]member{{name: inputField}, {name: outputField}, {name: "instructions"}}
 	if c == nil {
 		return parts
 	}
@@ -131,19 +134,4 @@ func (c *Contract) Digest() string {
 	present := slices.DeleteFunc(parts[:], func(m member) bool { return m.text == nil })
 	sum := sha256.Sum256(appendObject(nil, present))
 	return "sha256:" + hex.EncodeToString(sum[:])
-}
-
-// Changes names the parts that make two digests differ. It proves no schema
-// compatible, so it calls every change to one breaking. A nil contract has no parts.
-func Changes(old, next *Contract) []protocol.ContractChange {
-	changes := []protocol.ContractChange{}
-	before := old.parts()
-	for i, part := range next.parts() {
-		if !bytes.Equal(before[i].text, part.text) {
-			changes = append(changes, protocol.ContractChange{
-				Path: part.name, Kind: "CHANGED", Breaking: part.name != "instructions", Message: part.name + " changed",
-			})
-		}
-	}
-	return changes
 }

@@ -131,25 +131,6 @@ func TestOfRefusesWhatIsNotAnObjectSchema(t *testing.T) {
 	}
 }
 
-func TestChangesNamesThePartsThatDiffer(t *testing.T) {
-	t.Parallel()
-	old := &contract.Contract{InputSchema: protocol.JSON(`{"a":1}`), Instructions: "x"}
-	for want, next := range map[string]*contract.Contract{
-		"":                                    {InputSchema: protocol.JSON(`{"title":"t", "a":1.0}`), Instructions: "x"},
-		"instructions:false":                  {InputSchema: old.InputSchema, Instructions: "x\n"},
-		"inputSchema:true outputSchema:true":  {OutputSchema: old.InputSchema, Instructions: "x"},
-		"inputSchema:true instructions:false": nil,
-	} {
-		var got []string
-		for _, c := range contract.Changes(old, next) {
-			got = append(got, fmt.Sprint(c.Path, ":", c.Breaking))
-		}
-		if strings.Join(got, " ") != want || (old.Digest() == next.Digest()) != (want == "") {
-			t.Errorf("got %v, want %q, and digests that agree with that", got, want)
-		}
-	}
-}
-
 func FuzzDigest(f *testing.F) {
 	for _, seed := range []string{
 		`{}`, `{"type":"string"}`, `{"b":[1e999999999,-0.10,"\ud83d\ude00"],"a":{"title":null}}`,
