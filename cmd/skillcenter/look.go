@@ -15,6 +15,7 @@ import (
 type look struct {
 	*client.Client
 	opts           []client.Option
+	meta           *client.Meta // of the last reply
 	args           []string
 	asJSON         bool
 	stdout, stderr io.Writer
@@ -43,7 +44,7 @@ func looking(cmd *cobra.Command, admin bool, show func(context.Context, look) er
 		}
 		defer c.Close()
 		var meta client.Meta
-		l := look{c, []client.Option{client.Into(&meta)}, args, asJSON, cmd.OutOrStdout(), cmd.ErrOrStderr()}
+		l := look{c, []client.Option{client.Into(&meta)}, &meta, args, asJSON, cmd.OutOrStdout(), cmd.ErrOrStderr()}
 		if strong {
 			l.opts = append(l.opts, client.Strong())
 		}

@@ -36,7 +36,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		serveCommand(), demoCommand(), envCommand(), statusCommand(), nodesCommand(),
 		skillsCommand(), resolveCommand(), watchCommand(), nodeCommand(), readyCommand(), versionCommand(),
-		drainCommand(), promoteCommand(), tokenCommand(), configCommand(),
+		drainCommand(), promoteCommand(), tokenCommand(), configCommand(), importCommand(), diffCommand(), lintCommand(), docsCommand(),
 	}
 }
 
@@ -97,6 +97,14 @@ type hintedError struct {
 
 func (e hintedError) Unwrap() error { return e.error }
 
+// exitError is a failure with an exit code of its own.
+type exitError struct {
+	error
+	code int
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
 func explain(stderr io.Writer, cmd *cobra.Command, err error) (exitCode int) {
 	message, hint, exitCode := err.Error(), "", exitFailure
 	refusal, refused := errors.AsType[*protocol.Error](err)
@@ -108,6 +116,9 @@ func explain(stderr io.Writer, cmd *cobra.Command, err error) (exitCode int) {
 	}
 	if hinted, ok := errors.AsType[hintedError](err); ok {
 		hint = hinted.hint
+	}
+	if coded, ok := errors.AsType[exitError](err); ok {
+		exitCode = coded.code
 	}
 	if _, ok := errors.AsType[usageError](err); ok {
 		hint, exitCode = "see "+cmd.CommandPath()+" --help", exitUsage
