@@ -49,6 +49,7 @@ func Routes() []Route {
 		row(protocol.RouteResolve, service.App, read, (*call).Resolve, "Choose the node that should get a call"),
 		row(protocol.RouteListSkills, service.App, read, (*call).ListSkills, "List the catalog"),
 		row(protocol.RouteGetSkill, service.App, read, (*call).GetSkill, "Read a skill with its contract and providers"),
+		row(protocol.RouteSkillDocs, service.App, read, (*call).SkillDocs, "Write a skill's reference page, in Markdown or HTML"),
 		row(protocol.RouteListNodes, service.App, read, (*call).ListNodes, "List nodes"),
 		row(protocol.RouteGetNode, service.App, read, (*call).GetNode, "Read a node with its skills"),
 		row(protocol.RouteListKBs, service.App, read, (*call).ListKBs, "List knowledge bases"),

@@ -33,6 +33,7 @@ const (
 	RouteResolve       Route[ResolveRequest, Resolution]          = "POST /api/sc/app/resolve"
 	RouteListSkills    Route[ListSkillsRequest, Page[SkillEntry]] = "GET /api/sc/app/skills"
 	RouteGetSkill      Route[GetSkillRequest, SkillDetail]        = "GET /api/sc/app/skills/{skillId}"
+	RouteSkillDocs     Route[DocsRequest, Docs]                   = "GET /api/sc/app/skills/{skillId}/docs"
 	RouteListNodes     Route[ListNodesRequest, Page[Node]]        = "GET /api/sc/app/nodes"
 	RouteGetNode       Route[NodeRequest, Node]                   = "GET /api/sc/app/nodes/{nodeId}"
 	RouteListKBs       Route[ListKBsRequest, Page[KB]]            = "GET /api/sc/app/kb"

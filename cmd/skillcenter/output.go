@@ -8,25 +8,21 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/skillcenter/skillcenter/protocol"
 )
 
 // maxCell bounds free text in a table. --json has it whole.
 const maxCell = 60
 
-// steers is whether a character acts on a terminal instead of showing on it.
-func steers(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
 func escape(text string, as func(rune) string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if steers(r) {
+		if protocol.Steers(r) {
 			out.WriteString(as(r))
 		} else {
 			out.WriteRune(r)

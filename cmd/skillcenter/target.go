@@ -55,7 +55,7 @@ func (t *target) connect(cred protocol.Credentials) (*client.Client, error) {
 // credentialVariables are the credentials that the environment sets. The others are empty.
 func credentialVariables() (cred protocol.Credentials, err error) {
 	read := func(name string) string {
-		if strings.ContainsFunc(variable(name), steers) {
+		if strings.ContainsFunc(variable(name), protocol.Steers) {
 			err = usagef("%s holds a control character", name)
 		}
 		return variable(name)
