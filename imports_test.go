@@ -35,7 +35,8 @@ func layers() map[string]layer {
 		"broker":   {uses: []string{"service", "internal", "protocol"}},
 		"replica":  {uses: []string{"api", "broker", "service", "cluster", "protocol"}},
 		"client":   {uses: []string{"protocol"}, never: server},
-		"demo":     {uses: []string{"replica", "client", "protocol"}},
+		"examples": {uses: []string{"client", "protocol"}, never: server},
+		"demo":     {uses: []string{"examples", "replica", "client", "protocol"}},
 		"cmd":      {uses: []string{"demo", "jepsen", "replica", "client", "protocol"}},
 		"jepsen":   {uses: []string{"client", "internal", "protocol"}, never: server},
 	}

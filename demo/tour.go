@@ -72,9 +72,9 @@ func (t *tour) form(ctx context.Context) (err error) {
 
 func (t *tour) register(context.Context) error {
 	for i, cfg := range []client.NodeConfig{
-		sampleNode("ocr", 9001, "eu", scanSkill()),
-		sampleNode("ocr", 9002, "us", scanSkill()),
-		sampleNode("translate", 9101, "eu", textSkill("text.translate", "Translate", "Translates text into English")),
+		sampleNode("count", 9001, "eu", "text.count.yaml"),
+		sampleNode("count", 9002, "us", "text.count.yaml"),
+		sampleNode("convert", 9101, "eu", "temperature.convert.json"),
 	} {
 		if err := t.startNode(i, cfg); err != nil {
 			return err
@@ -95,7 +95,7 @@ func (t *tour) startNode(via int, cfg client.NodeConfig) error {
 		return fmt.Errorf("start a node of %s: %w", cfg.SysID, err)
 	}
 	t.nodes = append(t.nodes, node)
-	t.say("%s registered through %s, and provides %s@%s", node.ID(), t.replicas[via].ID(), cfg.Skills[0].SkillID, cfg.Skills[0].Version)
+	t.say("%s registered through %s, and provides %s", node.ID(), t.replicas[via].ID(), cfg.Skills[0].SkillID)
 	return nil
 }
 
@@ -103,7 +103,7 @@ func (t *tour) resolveOnFollower(ctx context.Context) (err error) {
 	if t.leader, err = t.leaderOtherThan(ctx, t.admin, -1); err != nil {
 		return err
 	}
-	return t.resolve(ctx, (t.leader+1)%size, "ocr.scan")
+	return t.resolve(ctx, (t.leader+1)%size, "text.count")
 }
 
 // resolve asks one replica, once it has every write so far.
@@ -132,7 +132,7 @@ func (t *tour) passMessage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sent := protocol.Message{Payload: []byte("scan invoice 7")}
+	sent := protocol.Message{Payload: []byte("count chapter 7")}
 	if err := sender.Send(ctx, node.ID(), sent); err != nil {
 		return fmt.Errorf("send to %s: %w", node.ID(), err)
 	}
@@ -175,11 +175,11 @@ func (t *tour) loseLeader(ctx context.Context) (err error) {
 	for follower == old || follower == t.leader {
 		follower++
 	}
-	if err := t.resolve(ctx, follower, "ocr.scan"); err != nil {
+	if err := t.resolve(ctx, follower, "text.count"); err != nil {
 		return err
 	}
-	late := textSkill("text.summarize", "Summarize", "Shortens text to its main points")
-	if err := t.startNode(follower, sampleNode("summarize", 9201, "us", late)); err != nil {
+	late := sampleNode("slug", 9201, "us", "mcp-tools.json")
+	if err := t.startNode(follower, late); err != nil {
 		return err
 	}
 	again, err := t.start(ctx, old)
@@ -191,5 +191,5 @@ func (t *tour) loseLeader(ctx context.Context) (err error) {
 		return err
 	}
 	t.say("%s is back, and has caught up", again.ID())
-	return t.resolve(ctx, old, late.SkillID)
+	return t.resolve(ctx, old, late.Skills[0].SkillID)
 }

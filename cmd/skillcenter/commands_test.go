@@ -195,7 +195,7 @@ func TestDemoOnceTellsItsStoryAndCleansUp(t *testing.T) {
 	t.Parallel()
 	sh := newShell(t)
 	out := sh.start("demo", "--once").exits(0).stdout.String()
-	story := regexp.MustCompile(`(?s)ocr-9001 registered.*(sc\d) resolved ocr.scan.*(sc\d) is stopped.*(sc\d) resolved ocr.scan.*(sc\d) is back`).FindStringSubmatch(out)
+	story := regexp.MustCompile(`(?s)count-9001 registered.*(sc\d) resolved text.count.*(sc\d) is stopped.*(sc\d) resolved text.count.*(sc\d) is back`).FindStringSubmatch(out)
 	if story == nil || story[1] == story[2] || story[3] == story[2] || story[4] != story[2] {
 		t.Errorf("the demo printed:\n%s", out)
 	}
@@ -214,7 +214,7 @@ func TestDemoKeepsServingThoughItsPortIsTaken(t *testing.T) {
 	demo.prints("Ctrl-C")
 	demo.prints(`SC_MQTT_URLS='(mqtt://127.0.0.1:\d+,?){3}'`)
 	user := sh.with("SC_ADDR="+demo.prints(`SC_ADDR='(.*)'`), "SC_ADMIN_TOKEN="+demo.prints(`SC_ADMIN_TOKEN='(.*)'`))
-	user.start("resolve", "ocr.scan", "--label", "zone=eu", "--explain").exits(0, "ocr-9001", "ocr-9002 LABELS")
+	user.start("resolve", "text.count", "--label", "zone=eu", "--explain").exits(0, "count-9001", "count-9002 LABELS")
 	user.start("status").exits(0, "sc1", "sc2", "sc3", "4 live")
 	demo.terminate()
 	leftNothing(t, sh.dir)

@@ -13,8 +13,8 @@ const thingsToTry = `
   skillcenter status
   skillcenter nodes
   skillcenter skills
-  skillcenter resolve ocr.scan --label zone=eu --explain
-  curl -H 'X-SC-Protocol: 1' -H "Authorization: Bearer $SC_APP_TOKEN" -d '{"skillId":"ocr.scan"}' %s/api/sc/app/resolve
+  skillcenter resolve text.count --label zone=eu --explain
+  curl -H 'X-SC-Protocol: 1' -H "Authorization: Bearer $SC_APP_TOKEN" -d '{"skillId":"text.count"}' %s/api/sc/app/resolve
 
 Ctrl-C stops the demo and removes its data.
 `
