@@ -31,7 +31,7 @@ func (c *Call) SetPolicy(ctx context.Context, req *protocol.PolicyRequest) (prot
 
 // DeclareSkill declares one skill without providing it, and returns it without its contract.
 func (c *Call) DeclareSkill(ctx context.Context, d *protocol.Declaration) (protocol.Skill, error) {
-	all := []declaration{prepareAt("", d)}
+	all := []declaration{c.prepareAt("", d)}
 	if _, err := c.declare(ctx, all, true, func(ds []fsm.Declaration) fsm.Command {
 		return &fsm.ApplySkills{NodeID: c.who.nodeID, Declarations: ds}
 	}); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/skillcenter/skillcenter/fsm"
@@ -31,20 +30,23 @@ func (d *declaration) fail(err *protocol.Error) {
 	d.err = &located
 }
 
-func prepare(skills []protocol.Declaration) []declaration {
+func (c *Call) prepare(skills []protocol.Declaration) []declaration {
 	out := make([]declaration, len(skills))
 	for i := range skills {
-		out[i] = prepareAt(fmt.Sprintf("skills[%d]", i), &skills[i])
+		out[i] = c.prepareAt(fmt.Sprintf("skills[%d]", i), &skills[i])
 	}
 	return out
 }
 
-func prepareAt(path string, skill *protocol.Declaration) declaration {
+func (c *Call) prepareAt(path string, skill *protocol.Declaration) declaration {
 	d := declaration{path: path}
 	if errors.As(protocol.CheckAt(path, skill), &d.invalid) {
 		return d
 	}
 	terms, err := contract.Of(skill)
+	if terms != nil {
+		err = c.vet(skill.SkillID, terms)
+	}
 	if errors.As(err, &d.invalid) {
 		d.fail(d.invalid)
 		d.invalid = d.err
@@ -59,6 +61,14 @@ func prepareAt(path string, skill *protocol.Declaration) declaration {
 	return d
 }
 
+func (c *Call) vet(skillID string, terms *contract.Contract) error {
+	compiled, err := terms.Compile()
+	for _, warning := range valueOf(compiled).Warnings {
+		c.warn("%s: %s", skillID, warning)
+	}
+	return err
+}
+
 // declare numbers the declarations and commits those that it can, until the
 // versions that it decided on are the ones that the command finds. If whole is
 // set, one failure fails them all.
@@ -66,7 +76,7 @@ func (c *Call) declare(ctx context.Context, all []declaration, whole bool, comma
 	synced := false
 	for attempt := 1; ; attempt++ {
 		// A refusal that rests on this replica's memory stands only if that is current.
-		if refused := number(c.state, all); refused && !synced {
+		if refused := decide(c.state, all); refused && !synced {
 			if err := c.sync(ctx); err != nil {
 				return fsm.Result{}, err
 			}
@@ -88,7 +98,6 @@ func (c *Call) declare(ctx context.Context, all []declaration, whole bool, comma
 		for i, declared := range result.Declared {
 			if sent[i].outcome = declared.Outcome; declared.Err != nil {
 				sent[i].fail(declared.Err)
-				c.explainConflict(sent[i], sent[:i])
 				if whole {
 					err = sent[i].err
 				}
@@ -98,29 +107,13 @@ func (c *Call) declare(ctx context.Context, all []declaration, whole bool, comma
 	}
 }
 
-// explainConflict says how d differs from the contract in the catalog, or from one earlier in its request.
-func (c *Call) explainConflict(d *declaration, earlier []*declaration) {
-	if d.err.Reason != protocol.VersionConflict {
-		return
-	}
-	held := valueOf(c.state.Version(d.Row.SkillID, d.Row.Version)).Contract
-	if held == nil {
-		if i := slices.IndexFunc(earlier, func(e *declaration) bool { return e.Row == d.Row && e.Contract != nil }); i >= 0 {
-			held = earlier[i].Contract
-		}
-	}
-	if held != nil {
-		d.err.Details.Changes = contract.Changes(termsOf(held), termsOf(d.Contract))
-	}
-}
-
 // ReportSkills declares skills and makes them the node's only rows, all or nothing.
 func (c *Call) ReportSkills(ctx context.Context, req *protocol.SkillsReport) (out protocol.Provided, err error) {
 	nodeID, err := c.ownNode(req.NodeID)
 	if err != nil {
 		return out, err
 	}
-	all := prepare(req.Skills)
+	all := c.prepare(req.Skills)
 	if _, err := c.declare(ctx, all, true, func(ds []fsm.Declaration) fsm.Command {
 		return &fsm.ReportSkills{NodeID: nodeID, Declarations: ds, IfRev: req.IfRev}
 	}); err != nil {
@@ -142,7 +135,7 @@ func (c *Call) ApplySkills(ctx context.Context, req *protocol.ApplyRequest) (out
 		}
 	}
 	withdraw := each(req.Withdraw, func(r protocol.SkillRef) fsm.Row { return fsm.Row(r) })
-	all := prepare(req.Skills)
+	all := c.prepare(req.Skills)
 	result, err := c.declare(ctx, all, false, func(ds []fsm.Declaration) fsm.Command {
 		return &fsm.ApplySkills{NodeID: nodeID, Declarations: ds, Provide: req.Provide, Withdraw: withdraw, DryRun: req.DryRun}
 	})

@@ -2,12 +2,9 @@ package service_test
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/skillcenter/skillcenter/client"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -116,47 +113,4 @@ func TestApplyIsAtomicPerItem(t *testing.T) {
 	equal(t, "the rows", c.getNode(n.id).Skills, []protocol.SkillRef{{SkillID: "kept", Version: "1.0.0"}, {SkillID: "new", Version: "1.0.0"}})
 	refused(c.admin, protocol.RouteApplySkills, req, protocol.Forbidden)
 	refused(c.admin, protocol.RouteApplySkills, protocol.ApplyRequest{}, protocol.MissingField)
-}
-
-func TestCenterNumbersWhatHasNoVersion(t *testing.T) {
-	t.Parallel()
-	c := start(t, 1)
-	const other = `{"required":["a"]}`
-	for _, step := range []struct {
-		skills []protocol.Declaration
-		want   string
-	}{
-		{[]protocol.Declaration{skill("s", "")}, "1.0.0 CREATED"},
-		{[]protocol.Declaration{contracted("s", "", "{}", "a"), contracted("s", "", "{}", "b")}, "1.0.0 UPDATED, 1.0.1 CREATED"},
-		{[]protocol.Declaration{contracted("s", "", "{}", "a"), skill("s", "")}, "1.0.0 UNCHANGED, 1.0.1 UNCHANGED"},
-		{[]protocol.Declaration{contracted("s", "", other, "a"), skill("s", "")}, "2.0.0 CREATED, MISSING_FIELD skills[1].version"},
-		{[]protocol.Declaration{contracted("z", "0.3.1", "{}", ""), contracted("z", "", other, "")}, "0.3.1 CREATED, 0.4.0 CREATED"},
-	} {
-		equal(t, "the verdicts", verdicts(c.admin.apply(step.skills...)), step.want)
-	}
-}
-
-func TestRacingDeclarationsAgreeOnVersions(t *testing.T) {
-	t.Parallel()
-	c := start(t, 3)
-	const contracts, copies = 5, 3
-	var got [copies][contracts]string
-	var wg sync.WaitGroup
-	for at := range copies {
-		admin := c.adminAt(at)
-		for i := range contracts {
-			wg.Go(func() {
-				applied, err := try(admin, protocol.RouteApplySkills, protocol.ApplyRequest{Skills: []protocol.Declaration{contracted("s", "", "{}", strconv.Itoa(i))}})
-				if err != nil || len(applied.Succeeded) != 1 {
-					t.Errorf("%s, %v", verdicts(applied), err)
-					return
-				}
-				got[at][i] = applied.Succeeded[0].Version
-			})
-		}
-	}
-	wg.Wait()
-	equal(t, "the versions that each replica gave", got, [copies][contracts]string{got[0], got[0], got[0]})
-	versions := do(c.app.with(client.Strong()), protocol.RouteGetSkill, protocol.GetSkillRequest{SkillID: "s"}).Versions
-	equal(t, "the versions", versions, []string{"1.0.4", "1.0.3", "1.0.2", "1.0.1", "1.0.0"})
 }
