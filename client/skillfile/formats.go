@@ -22,13 +22,13 @@ var (
 // file gathers the drafts of one file.
 type file struct {
 	*tree
-	path     string
+	source
 	drafts   []draft
 	warnings []string
 }
 
 func (c *Collection) add(opts Options, from source, data []byte) {
-	f, whole := file{tree: newTree(), path: from.path}, Place{File: from.path}
+	f, whole := file{tree: newTree(), source: from}, Place{File: from.path}
 	prefixes, err := opts.prefixes(from.path)
 	if err == nil {
 		err = f.read(data)
@@ -127,9 +127,14 @@ func (f *file) skill(v value, amongTools bool) {
 			return own(v)
 		case isOoder(v):
 			return ooder(v)
+		case hasToolSchema(v):
+			return tool(v)
+		case v.has("id", "name") && strings.EqualFold(stem(f.path), "skill"):
+			return flatOoder(v)
+		case f.incidental: // a name and an id or description are too little to tell a skill from its data
 		case isTool(v) || amongTools && v.has("name") && !v.has("id"):
 			return tool(v)
-		case v.has("id") && v.has("name", "version"), v.has("name") && strings.EqualFold(stem(f.path), "skill"):
+		case v.has("id") && v.has("name", "version"):
 			return flatOoder(v)
 		}
 		f.note(errUnknown)

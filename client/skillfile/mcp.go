@@ -22,6 +22,9 @@ func Tool(text protocol.JSON, prefix string) (_ protocol.Declaration, name strin
 	t := newTree()
 	d := tool(t.at(roots[0], "a tool"))
 	name, d.err = d.SkillID, t.takeError()
+	if t.budget < 0 {
+		return protocol.Declaration{}, name, errors.New("the tool is too large")
+	}
 	if err := d.finish(prefix); err != nil {
 		return protocol.Declaration{}, name, err
 	}

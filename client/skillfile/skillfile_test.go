@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -141,14 +142,40 @@ func TestFoldersAreWalkedForSkillFiles(t *testing.T) {
 	}
 }
 
-// FuzzAdd holds that a file is refused by name, or gives skills that read back the same from JSON.
-func FuzzAdd(f *testing.F) {
-	for file, text := range forms() {
-		f.Add(strings.HasSuffix(file, ".json"), text)
+func TestWhatComesWithASkillMDNeedNotBeASkill(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, fstest.MapFS{
+		"pdf/SKILL.md": {Data: []byte("# No front matter")}, "pdf/assets/sizes.json": {Data: []byte(`[{"id": 1, "name": "A4"}]`)},
+		"pdf/forms.md": {Data: []byte("---\nname: forms\ndescription: d\n---\n")}, "pdf/tool.yaml": {Data: []byte("skillId: tool")},
+		"loose.md": {Data: []byte("---\nname: loose\ndescription: d\n---\n")}, "stray.json": {Data: []byte(`{"a4": 1}`)},
+	}); err != nil {
+		t.Fatal(err)
 	}
-	f.Add(false, "- &a {skillId: a, metadata: {n: 0x1F}}\n- {<<: [*a], skillId: b}")
-	f.Fuzz(func(t *testing.T, isJSON bool, text string) {
-		file := map[bool]string{true: "f.json", false: "f.yaml"}[isJSON]
+	c := skillfile.Collect(skillfile.Options{}, dir)
+	var ids []string
+	for _, skill := range c.Skills {
+		ids = append(ids, skill.SkillID)
+	}
+	if !slices.Equal(ids, []string{"loose", "pdf", "tool"}) || len(c.Warnings) != 1 || len(c.Failures) != 1 || filepath.Base(c.Failures[0].Place.File) != "stray.json" {
+		t.Errorf("got %q, %q, %v", ids, c.Warnings, c.Failures)
+	}
+}
+
+// FuzzParse holds that a file of any format is refused by name, or gives skills that read back the same from JSON.
+func FuzzParse(f *testing.F) {
+	files := []string{"f.json", "f.yaml", "f/SKILL.md", "f"}
+	for kind := range files {
+		for _, text := range forms() {
+			f.Add(uint8(kind), text)
+		}
+		for name := range samples() {
+			f.Add(uint8(kind), sample(f, name))
+		}
+		f.Add(uint8(kind), "- &a {skillId: a, metadata: {n: 0x1F}}\n- {<<: [*a], skillId: b}")
+	}
+	f.Fuzz(func(t *testing.T, kind uint8, text string) {
+		file := files[int(kind)%len(files)]
 		skills, _, err := read(file, text)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), file+": ") {

@@ -84,7 +84,9 @@ func (f *file) markdown(text []byte) error {
 	d.Author = optional(front.get("author", "metadata.author").label())
 	d.Tags = front.get("tags", "metadata.tags").tags()
 	d.Instructions = new(string(text))
-	d.err = f.takeError()
+	if d.err = f.takeError(); f.budget < 0 {
+		return errExpands
+	}
 	f.drafts = append(f.drafts, d)
 	return err
 }

@@ -3,7 +3,6 @@ package skillfile
 import (
 	"cmp"
 	"reflect"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -45,7 +44,8 @@ func (t *tree) at(n *yaml.Node, name string) value {
 		return value{tree: t, name: name}
 	}
 	n = target(n)
-	if t.note(t.spend(n, 0)); t.budget < 0 || n.ShortTag() == "!!null" {
+	const perVisit = 16
+	if t.budget -= perVisit; t.budget < 0 || n.ShortTag() == "!!null" {
 		n = nil
 	}
 	return value{t, n, name}
@@ -100,6 +100,7 @@ func (v value) has(paths ...string) bool { return v.get(paths...).present() }
 // text is a scalar as it is written, so that 1.10 keeps its zero.
 func (v value) text() string {
 	if v.isText() {
+		v.tree.note(v.tree.spend(v.node, 0))
 		return v.node.Value
 	}
 	if v.present() {
@@ -133,8 +134,10 @@ func (v value) items() (items []value) {
 		}
 		return nil
 	}
+	name := "an item of " + v.name
+	items = make([]value, 0, len(v.node.Content))
 	for _, n := range v.node.Content {
-		if item := v.tree.at(n, "an item of "+v.name); item.present() {
+		if item := v.tree.at(n, name); item.present() {
 			items = append(items, item)
 		} else if v.tree.budget < 0 {
 			return nil
@@ -152,17 +155,20 @@ func (v value) oneOrMore() []value {
 
 // tags are a list, or one text with commas.
 func (v value) tags() (tags []string) {
-	for _, item := range v.oneOrMore() {
-		words := []string{item.text()}
-		if v.isText() {
-			words = strings.Split(words[0], ",")
+	seen := map[string]bool{"": true}
+	add := func(tag string) {
+		if tag = strings.TrimSpace(tag); !seen[tag] {
+			seen[tag], tags = true, append(tags, tag)
 		}
-		for _, word := range words {
-			// One past the limit is enough for the skill to be refused.
-			if word = strings.TrimSpace(word); word != "" && !slices.Contains(tags, word) && int64(len(tags)) <= protocol.LimitNamed("tags").Max {
-				tags = append(tags, word)
-			}
+	}
+	if v.isText() {
+		for tag := range strings.SplitSeq(v.text(), ",") {
+			add(tag)
 		}
+		return tags
+	}
+	for _, item := range v.items() {
+		add(item.text())
 	}
 	return tags
 }

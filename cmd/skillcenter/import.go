@@ -90,7 +90,7 @@ func (j *importJob) finish(stopped error) error {
 
 func printFailure(w io.Writer, f importFailure) {
 	subject := f.String()
-	if f.SkillID != "" && !strings.Contains(f.Error.Message, f.SkillID+" ") {
+	if f.SkillID != "" && !strings.HasPrefix(f.Error.Message, "skill "+f.SkillID+" ") {
 		subject += ": " + f.SkillID
 	}
 	fmt.Fprintln(w, "failed:", printable(fmt.Sprintf("%s: %s (%s)", subject, f.Error.Message, f.Error.Reason)))
