@@ -33,7 +33,7 @@ func BenchmarkSearch(b *testing.B) {
 	matches := 0
 	for b.Loop() {
 		_, found := c.app.search(sentence(8), protocol.Paging{PageSize: 10})
-		matches += int(found.TotalCount)
+		matches += found.TotalCount
 	}
 	b.ReportMetric(float64(matches)/float64(b.N), "matches/op")
 }
