@@ -22,6 +22,8 @@ type Options struct {
 	PrefixFromFile bool
 	// AutoVersion ignores the files' versions.
 	AutoVersion bool
+	// AsWritten leaves skills that share an id as they are, even if they disagree.
+	AsWritten bool
 }
 
 // Place is where something was read. Line is 0 for a whole file.
@@ -73,7 +75,9 @@ func Collect(opts Options, paths ...string) *Collection {
 			}
 		}
 	}
-	c.reconcile()
+	if !opts.AsWritten {
+		c.reconcile()
+	}
 	return c
 }
 
@@ -81,7 +85,9 @@ func Collect(opts Options, paths ...string) *Collection {
 func Parse(opts Options, file string, data []byte) *Collection {
 	c := &Collection{}
 	c.add(opts, source{path: file}, data)
-	c.reconcile()
+	if !opts.AsWritten {
+		c.reconcile()
+	}
 	return c
 }
 

@@ -46,7 +46,7 @@ func lintCommand() *cobra.Command {
 }
 
 func lintFiles(stderr io.Writer, paths []string) (report lintReport, skills int, failures []skillfile.Failure) {
-	files := skillfile.Collect(skillfile.Options{}, paths...)
+	files := skillfile.Collect(skillfile.Options{AsWritten: true}, paths...)
 	warn(stderr, files.Warnings...)
 	failures = files.Failures
 	for _, skill := range files.Skills {

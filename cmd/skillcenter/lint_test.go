@@ -23,5 +23,7 @@ func TestLintAdvisesAndGoesOnPastBadFiles(t *testing.T) {
 	if !strings.Contains(mixed.stdout.String(), "[unbounded-input]") {
 		t.Errorf("the good file was not linted: %s", &mixed.stdout)
 	}
+	sh.write("other.json", `{"name":"echo","inputSchema":{}}`)
+	sh.start("lint", "loose.json", "other.json").exits(0, "echo (loose.json", "echo (other.json")
 	sh.start("lint").exits(2, "--help")
 }
