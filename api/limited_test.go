@@ -10,7 +10,7 @@ import (
 )
 
 // incidental is what differs between two clusters that hold the same.
-var incidental = regexp.MustCompile(`"(requestId|rev|\w+At|nextCursor)":("[^"]*"|\d+)`)
+var incidental = regexp.MustCompile(`"(requestId|rev|\w+At|nextCursor)":("[^"]*"|\d+)|mqtt://[\d.:]+`)
 
 // limitedWorld fills a cluster, and returns a caller who may see only pub.*. Text between « and » is about other skills.
 func limitedWorld(t *testing.T, withSecrets bool) caller {
