@@ -152,7 +152,7 @@ func deprecation(d *protocol.Deprecation) string {
 		text = "Deprecated: " + strings.TrimSuffix(d.Message, ".") + "."
 	}
 	if d.Replacement != "" {
-		text += " Use " + d.Replacement + " instead."
+		text += ` Use "` + d.Replacement + `" instead.`
 	}
 	if d.SunsetAt != 0 {
 		text += " Its sunset is on " + day(d.SunsetAt) + "."

@@ -50,9 +50,9 @@ func TestPageHasEveryPart(t *testing.T) {
 	old.Deprecation = &protocol.Deprecation{Message: "too vague", Replacement: "ship@2", SunsetAt: 86_400_000}
 	wantAll(t, pageOf(t, protocol.Markdown, latest, old),
 		"# ship 2.0.0", "| `to` | array of object | yes |  | items at most 5 |", "| `to[].city` | string | yes |  |  | Where |",
-		"| `weight` | number | no | `2` | minimum 0 (exclusive) |", `one of "slow", "fast" | Deprecated: ignored. Use weight instead.`,
+		"| `weight` | number | no | `2` | minimum 0 (exclusive) |", `one of "slow", "fast" | Deprecated: ignored. Use "weight" instead.`,
 		`"city": "Lisbon"`, "| `price` | integer |", "`INVALID_ARGUMENTS`", "Pack it well.",
-		"Breaks callers of 1.0.0.", "| `inputSchema.to` |", "> Deprecated: too vague. Use ship@2 instead. Its sunset is on 1970-01-02.")
+		"Breaks callers of 1.0.0.", "| `inputSchema.to` |", "> Deprecated: too vague. Use \"ship@2\" instead. Its sunset is on 1970-01-02.")
 	wantAll(t, pageOf(t, protocol.HTML, latest, old), "<h1>ship 2.0.0</h1>", "<code>to[].city</code>", `<p class="warning">Deprecated: too vague.`)
 }
 
