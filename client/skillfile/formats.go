@@ -96,7 +96,11 @@ func parse(path string, text []byte) ([]*yaml.Node, error) {
 			return roots, err
 		}
 	}
-	return parseYAML(text)
+	roots, err := parseYAML(text)
+	if err != nil && extension(path) == ".json" {
+		return parseJSON(text) // for the error that its author expects
+	}
+	return roots, err
 }
 
 // document reads a list of entries, or one.

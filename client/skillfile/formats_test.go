@@ -46,7 +46,7 @@ func TestEveryFormatIsReadHoweverItIsSaved(t *testing.T) {
 	keys := regexp.MustCompile(`\b(apiVersion|kind|metadata|version|license|keywords|skills|tools|name)"?:`)
 	for name, want := range samples() {
 		plain := sample(t, name)
-		texts := []string{plain, strings.ReplaceAll(plain, "\n", "\r\n"), "\n \n" + plain + "\n\n", strings.TrimSpace(plain)}
+		texts := []string{plain, strings.ReplaceAll(plain, "\n", "\r\n"), strings.ReplaceAll(plain, "\n", "\r"), "\n \n" + plain + "\n\n", strings.TrimSpace(plain)}
 		if name != "own.yaml" {
 			texts = append(texts, keys.ReplaceAllStringFunc(plain, strings.ToUpper))
 		}
@@ -139,6 +139,7 @@ func TestBrokenFilesGetAMessage(t *testing.T) {
 		{"a.json", "{\"tools\":[\n{\"description\":\"d\"}]}", "line 2: the skill has no id or name"},
 		{"a.json", `{"tools":[{"name":"a"}`, "not valid JSON"},
 		{"a.json", `{"name":"a","inputSchema":{"type":"string"}}`, "must describe an object"},
+		{"a.json", "// tools\n{\n\"tools\": []}", "line 1: not valid JSON"},
 		{"a.json", `{"skillId":"a b"}`, "is not a valid id"},
 		{"package.json", `{"name":"a","version":"1.0.0","description":"d"}`, "not a known format"},
 		{"a.yaml", "apiVersion: ooder.io/v1\nkind: Scene\nmetadata: {id: a}", "line 2: kind must be Skill"},

@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	openingFence = regexp.MustCompile(`\A\s*---[ \t]*\r?\n`)
-	closingFence = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*\r?$`)
+	openingFence = regexp.MustCompile(`\A\s*---[ \t]*[\r\n]`)
+	closingFence = regexp.MustCompile(`(^|[\r\n])(---|\.\.\.)[ \t]*([\r\n]|$)`)
 )
 
 func isSkillMD(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }
