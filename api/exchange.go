@@ -75,7 +75,8 @@ func (x *exchange) survive(answer func(*exchange) error) (err error) {
 // serve answers a route of the table. No body is read for a caller who is refused.
 func (x *exchange) serve(route *Route) error {
 	x.route = route
-	if err := checkProtocol(x.r); err != nil && !route.Bare {
+	optional := strings.HasPrefix(route.Path, gatewayPrefix) && x.r.Header.Get(protocol.HeaderProtocol) == ""
+	if err := checkProtocol(x.r); err != nil && !route.Bare && !optional {
 		return err
 	}
 	access, err := x.access()

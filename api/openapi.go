@@ -40,6 +40,8 @@ func describe(route Route) openapi.Route {
 		out.Form = openapi.Redirect
 	case route.Bare:
 		out.Form = openapi.Bare
+	case strings.HasPrefix(route.Path, gatewayPrefix):
+		out.Tag, out.VersionOptional, out.Keyed = "gateway", true, !route.Read
 	default:
 		out.Tag, _, _ = strings.Cut(strings.TrimPrefix(route.Path, protocolPrefix), "/")
 	}

@@ -53,10 +53,10 @@ func (x *exchange) sendError(err error) {
 	if ms := refusal.Retry.AfterMs; ms > 0 {
 		x.setHeader("Retry-After", strconv.FormatInt((ms+999)/1000, 10))
 	}
-	if refusal.Reason == protocol.Unauthenticated {
+	if refusal.Status() == http.StatusUnauthorized {
 		x.setHeader("WWW-Authenticate", "Bearer")
 	}
-	x.send(refusal.Reason.Kind().HTTP, body)
+	x.send(refusal.Status(), body)
 }
 
 // send is the one place where a reply is written. A failure to write means that the client has gone.

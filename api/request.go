@@ -43,8 +43,16 @@ func bind[Req any](x *exchange, request *Req) error {
 	if x.warnings, err = protocol.Decode(body, request); err != nil {
 		return err
 	}
+	if keyed, is := any(request).(keyedRequest); is && x.r.Header.Get(protocol.HeaderIdempotencyKey) != "" {
+		if err := keyed.TakeKey(x.r.Header.Get(protocol.HeaderIdempotencyKey)); err != nil {
+			return err
+		}
+	}
 	return protocol.Check(request)
 }
+
+// keyedRequest is one that can have its idempotency key in a header.
+type keyedRequest interface{ TakeKey(header string) error }
 
 func takeReadOptions(query url.Values) (protocol.ReadOptions, error) {
 	var options protocol.ReadOptions

@@ -14,7 +14,7 @@ import (
 	"github.com/skillcenter/skillcenter/service"
 )
 
-const protocolPrefix = "/api/sc/"
+const protocolPrefix, gatewayPrefix = "/api/sc/", "/gateway/"
 
 // endsInPort tells a node's id from a misspelt word in its place.
 var endsInPort = regexp.MustCompile(`-[0-9]+(~|$)`)
@@ -102,7 +102,7 @@ func (rt *router) refuse(x *exchange) error {
 	}
 	allowed := strings.Join(rt.allowed(path), ", ")
 	if allowed == "" {
-		return notFound.WithHint("routes start with /api/sc/node/, /api/sc/app/, /api/sc/admin/ or /api/v1/, and do not end in a slash")
+		return notFound.WithHint("routes start with /api/sc/node/, /api/sc/app/, /api/sc/admin/, /gateway/ or /api/v1/, and do not end in a slash")
 	}
 	x.setHeader("Allow", allowed)
 	return protocol.Errorf(protocol.MethodNotAllowed, "%s does not take the method %s", protocol.Quote(path), protocol.Quote(x.r.Method)).

@@ -64,6 +64,10 @@ func Routes() []Route {
 		row(protocol.RouteChanges, service.App, read, (*call).Changes, "Follow the change feed"),
 		row(protocol.RouteBrokers, service.App, read, (*call).Brokers, "List where to connect by MQTT"),
 
+		row(protocol.RouteCall, service.App, write, (*call).Invoke, "Call a skill"),
+		row(protocol.RouteGetCall, service.App, read, (*call).GetCall, "Read a call, or wait for it to end"),
+		row(protocol.RouteBatch, service.App, write, (*call).InvokeBatch, "Make calls side by side"),
+
 		row(protocol.RouteCluster, service.Inspector, read, (*call).Cluster, "Describe the replicas, even without a quorum"),
 		row(protocol.RouteStateHash, service.Admin, read, (*call).StateHash, "Hash this replica's state"),
 		row(protocol.RouteStats, service.Admin, read, (*call).Stats, "Count what the cluster holds"),

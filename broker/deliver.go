@@ -23,8 +23,8 @@ type pump struct {
 	subscribing sync.Mutex
 
 	mu       sync.Mutex
-	inboxQoS byte
-	inFlight map[uint16]int64 // the Seq of each packet id; nil until the pump runs
+	granted  map[string]byte  // the QoS of each of the node's topics
+	inFlight map[uint16]int64 // the Seq of each packet id, or 0 for a call; nil until the pump runs
 	lastID   uint16
 }
 
@@ -77,12 +77,12 @@ func (c *conn) startPump(filter string, granted byte) {
 	p := &c.pump
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if protocol.ParseTopic(filter).Ending == protocol.InboxTopic {
-		p.inboxQoS = granted
-	}
 	if p.inFlight == nil {
-		p.inFlight = map[uint16]int64{}
+		p.inFlight, p.granted = map[uint16]int64{}, map[string]byte{}
 		c.tasks.Go(c.deliverAll)
+	}
+	if protocol.ParseTopic(filter).NodeID != "" {
+		p.granted[strings.Clone(filter)] = granted
 	}
 }
 
@@ -105,10 +105,9 @@ func (c *conn) deliverNext() bool {
 		return false
 	}
 	switch err := c.writePublish(packetOf(&d.Message, packetID)); {
-	case d.Seq == 0:
 	case errors.Is(err, packets.ErrPacketTooLarge):
 		c.pump.land(packetID)
-		c.link.DropTooLarge(d.Seq)
+		c.link.DropTooLarge(&d)
 	case err == nil && packetID == 0:
 		c.link.Acknowledge(d.Seq)
 	}
@@ -123,11 +122,12 @@ func (c *conn) next() (d service.Delivery, packetID uint16, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	room := min(window, int(cmp.Or(c.client.Properties.Props.ReceiveMaximum, window)))
-	if d, ok = c.link.Next(len(p.inFlight) < room); d.Seq == 0 || p.inboxQoS == 0 {
+	if d, ok = c.link.Next(len(p.inFlight) < room); p.granted[d.Topic] == 0 {
 		return d, 0, ok
 	}
-	for p.lastID++; p.lastID == 0 || p.inFlight[p.lastID] != 0; {
+	for taken := true; taken || p.lastID == 0; {
 		p.lastID++
+		_, taken = p.inFlight[p.lastID]
 	}
 	p.inFlight[p.lastID] = d.Seq
 	return d, p.lastID, true
@@ -142,10 +142,8 @@ func (p *pump) land(packetID uint16) int64 {
 }
 
 func (c *conn) takePuback(packetID uint16) {
-	if seq := c.pump.land(packetID); seq != 0 {
-		c.link.Acknowledge(seq)
-		c.link.Nudge()
-	}
+	c.link.Acknowledge(c.pump.land(packetID))
+	c.link.Nudge()
 }
 
 // writePublish sends a message whole or not at all. mochi's WritePacket would leave out its

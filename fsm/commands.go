@@ -43,6 +43,8 @@ var commands = []Command{
 	24: (*Dequeue)(nil),
 	25: (*Hold)(nil),
 	26: (*Release)(nil),
+	27: (*StartCall)(nil),
+	28: (*StepCalls)(nil),
 }
 
 // Result is what became of a command. If Err is set, it changed nothing.
@@ -58,10 +60,11 @@ type Result struct {
 	Config    *Config
 	Session   *Session
 	Claim     *Claim
+	Call      *Call
 	Declared  []Declared
 	Withdrawn []Row
 	Refusals  []*protocol.Error
-	// Outdated means that a declaration was decided on versions that have changed since.
+	// Outdated means that the command was decided on versions, or on a provider, that have changed since.
 	Outdated bool
 }
 

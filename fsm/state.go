@@ -24,6 +24,8 @@ type State struct {
 	messages    table[*Message]
 	deadLetters table[*DeadLetter]
 	holders     table[*Holder]
+	calls       table[*Call]
+	outcomes    table[*outcome]
 
 	// Indexes are not stored: each record's index method derives them.
 	providers      tree[Residency] // skill, node, version
@@ -39,6 +41,13 @@ type State struct {
 	arrivals       tree[*Message]  // seq
 	inboxes        tree[Backlog]   // node
 	publishers     tree[Backlog]   // caller
+	callsByKey     tree[*Call]     // owner, key
+	callEvents     tree[*Call]     // seq
+	pending        tree[*Call]     // node, seq
+	unkeyed        tree[*Call]     // seq, once ended
+	keysByOwner    tree[Backlog]   // owner
+	workByOwner    tree[Backlog]   // owner
+	evictable      tree[*outcome]  // keyed, seq
 
 	generation uint64
 	superseded chan struct{}
@@ -50,7 +59,7 @@ func (s *State) tables() []storedTable {
 	return []storedTable{
 		&s.nodes, &s.pulses, &s.accounts, &s.sessions, &s.skills, &s.versions, &s.marks, &s.audit,
 		&s.tokens, &s.config, &s.claims, &s.joins, &s.routes, &s.agents, &s.summaries,
-		&s.messages, &s.deadLetters, &s.holders,
+		&s.messages, &s.deadLetters, &s.holders, &s.calls, &s.outcomes,
 	}
 }
 
@@ -75,13 +84,15 @@ type ledger struct {
 	RosterSourceRev int64          `cbor:"3,keyasint,omitempty"`
 	MessageSeq      int64          `cbor:"4,keyasint,omitempty"`
 	DeadLetters     int64          `cbor:"5,keyasint,omitempty"`
+	CallSeq         int64          `cbor:"6,keyasint,omitempty"`
 }
 
 // tally is derived from the tables.
 type tally struct {
-	bytes      int64
-	registered int
-	touched    [kindCount]bool // by the current entry
+	bytes        int64
+	registered   int
+	outcomeBytes int64
+	touched      [kindCount]bool // by the current entry
 }
 
 func emptyState() *State {

@@ -5,15 +5,15 @@ import "github.com/skillcenter/skillcenter/protocol"
 // maxSwept bounds the work of one Sweep.
 const maxSwept = 1024
 
-// chore is a node, a session or a message that is to be deleted at some time.
+// chore is a node, a session, a message or a call that is to be deleted at some time.
 type chore struct {
-	at                int64
-	nodeID, sessionID string
-	seq               int64 // of a message in the node's inbox
+	at                        int64
+	nodeID, sessionID, callID string
+	seq                       int64 // of a message in the node's inbox
 }
 
 func (tx *txn) schedule(c chore, present bool) {
-	tx.due.set(tx, numberKey(c.at)+joinKey(c.nodeID, c.sessionID, numberKey(c.seq)), c, present)
+	tx.due.set(tx, numberKey(c.at)+joinKey(c.nodeID, c.sessionID, c.callID, numberKey(c.seq)), c, present)
 }
 
 func (s *State) dueChore(now int64) (chore, bool) {
@@ -21,7 +21,7 @@ func (s *State) dueChore(now int64) (chore, bool) {
 	return c, ok && c.at <= now
 }
 
-// Sweep deletes some of what has outlived its time: nodes, sessions, messages and tombstones.
+// Sweep deletes some of what has outlived its time: nodes, sessions, messages, calls and tombstones.
 type Sweep struct {
 	MaxTombstones int `cbor:"1,keyasint"`
 }
@@ -41,6 +41,8 @@ func (c *Sweep) apply(tx *txn) *protocol.Error {
 		switch {
 		case chore.seq != 0:
 			tx.dropMessage(tx.messages.get(messageKey(chore.nodeID, chore.seq)), protocol.FateExpired)
+		case chore.callID != "":
+			tx.forgetCall(chore.callID)
 		case chore.nodeID != "":
 			tx.deleteNode(tx.Node(chore.nodeID))
 		default:

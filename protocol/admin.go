@@ -39,6 +39,7 @@ type Stats struct {
 	Scenes    int             `json:"scenes"`
 	Agents    int             `json:"agents"`
 	Queues    QueueCounts     `json:"queues"`
+	Calls     CallCounts      `json:"calls"`
 	// StateBytes is what counts against the state budget.
 	StateBytes int64 `json:"stateBytes"`
 }
@@ -143,10 +144,11 @@ type AuthReportEntry struct {
 	LastSeenAt int64  `json:"lastSeenAt"`
 }
 
-// DeprecatedUse counts one caller's resolves that gave a deprecated version.
+// DeprecatedUse counts one caller's resolves and calls of a deprecated version, or with Argument of one argument.
 type DeprecatedUse struct {
 	SkillID    string `json:"skillId"`
 	Version    string `json:"version"`
+	Argument   string `json:"argument,omitzero"`
 	Caller     string `json:"caller"`
 	Count      int64  `json:"count"`
 	LastSeenAt int64  `json:"lastSeenAt"`

@@ -126,6 +126,31 @@ type Details struct {
 	Versions   []string         `json:"versions,omitzero"`
 	Excluded   []Exclusion      `json:"excluded,omitzero"`
 	Changes    []ContractChange `json:"changes,omitzero"`
+	Problems   []Problem        `json:"problems,omitzero"`
+	CallID     string           `json:"callId,omitzero"`
+	// Source is SourceSkill on a skill's own error, whose code and reason mean whatever the skill says.
+	Source string `json:"source,omitzero"`
+	// Content is the MCP content blocks that came with a skill's error.
+	Content JSON `json:"content,omitzero"`
+}
+
+// SourceSkill marks an error that a skill made, and not the center.
+const SourceSkill = "SKILL"
+
+// Status is the HTTP status that carries the error. That of a skill's own goes by the prefix of its code.
+func (e *Error) Status() int {
+	if e.Details.Source != SourceSkill {
+		return e.Reason.Kind().HTTP
+	}
+	switch e.Code[:min(len(e.Code), len("CLI"))] {
+	case "CLI":
+		return http.StatusBadRequest
+	case "BIZ":
+		return http.StatusConflict
+	case "RAT":
+		return http.StatusTooManyRequests
+	}
+	return http.StatusBadGateway
 }
 
 // Errorf makes an error with the code and retry advice of its reason.

@@ -76,6 +76,7 @@ var limits = []Limit{
 	{Name: "tags", Of: "tags", Unit: Items, Max: 64},
 	{Name: "labels", Of: "labels (a value is a name)", Unit: Items, Max: 32, Keys: "tag"},
 	{Name: "items", Of: "items in a report, or in a list inside one", Unit: Items, Max: MaxReportItems},
+	{Name: "batch", Of: "calls in a batch", Unit: Items, Max: MaxBatchCalls},
 	{Name: "renames", Of: "renames in an adapter", Unit: Items, Max: 256, Keys: "name"},
 	{Name: "globs", Of: "globs in a policy or token", Unit: Items, Max: 256},
 	{Name: "schema", Of: "one schema, or other free-form JSON of a skill", Unit: Bytes, Max: 256 << 10},

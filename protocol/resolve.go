@@ -52,13 +52,14 @@ type Why string
 
 // The reasons for exclusion.
 const (
-	WhyOffline  Why = "OFFLINE"
-	WhyDraining Why = "DRAINING"
-	WhyVersion  Why = "VERSION"
-	WhyDigest   Why = "DIGEST"
-	WhyLabels   Why = "LABELS"
-	WhyExcluded Why = "EXCLUDED" // by the request
-	WhyPolicy   Why = "POLICY"   // not among the skill's allowedNodes
-	WhyPriority Why = "PRIORITY" // a scene binding of higher priority has a candidate
-	WhyDisabled Why = "DISABLED" // the agent is
+	WhyOffline      Why = "OFFLINE"
+	WhyDraining     Why = "DRAINING"
+	WhyUnsubscribed Why = "UNSUBSCRIBED" // from its calls topic; only in the gateway
+	WhyVersion      Why = "VERSION"
+	WhyDigest       Why = "DIGEST"
+	WhyLabels       Why = "LABELS"
+	WhyExcluded     Why = "EXCLUDED" // by the request
+	WhyPolicy       Why = "POLICY"   // not among the skill's allowedNodes
+	WhyPriority     Why = "PRIORITY" // a scene binding of higher priority has a candidate
+	WhyDisabled     Why = "DISABLED" // the agent is
 )

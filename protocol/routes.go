@@ -49,6 +49,13 @@ const (
 	RouteBrokers       Route[Empty, Brokers]                      = "GET /api/sc/app/brokers"
 )
 
+// The gateway, which takes the app tier's credentials.
+const (
+	RouteCall    Route[CallRequest, CallRecord]    = "POST /gateway/calls"
+	RouteGetCall Route[GetCallRequest, CallRecord] = "GET /gateway/calls/{callId}"
+	RouteBatch   Route[BatchRequest, BatchResult]  = "POST /gateway/batch"
+)
+
 // The admin tier.
 const (
 	RouteCluster       Route[Empty, Cluster]                       = "GET /api/sc/admin/cluster"

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/skillcenter/skillcenter/api"
 	"github.com/skillcenter/skillcenter/broker"
@@ -26,9 +27,10 @@ type Config struct {
 	Overrides protocol.Credentials
 	// Audit lets through, and counts, node and app requests that have no valid credential.
 	Audit bool
-	// RosterOwner, IntrospectionURL and MaxTombstones are as in service.Config.
+	// RosterOwner, IntrospectionURL, MaxTombstones and IdempotencyWindow are as in service.Config.
 	RosterOwner, IntrospectionURL string
 	MaxTombstones                 int
+	IdempotencyWindow             time.Duration
 	SDKAnonymousReads             bool
 }
 
@@ -41,6 +43,9 @@ func (cfg *Config) check() error {
 	}
 	if _, _, err := net.SplitHostPort(cfg.MQTTAddr); err != nil && cfg.MQTTAddr != "" {
 		return fmt.Errorf("--mqtt %q is not host:port", cfg.MQTTAddr)
+	}
+	if cfg.IdempotencyWindow < 0 {
+		return errors.New("--idempotency-window is negative")
 	}
 	if cfg.Secret == "" && len(cfg.Join) > 0 {
 		return errors.New("--join needs the cluster's secret: set SC_SECRET or --secret-file")

@@ -13,4 +13,5 @@ const (
 	DefaultTrailingLogs      = cluster.DefaultTrailingLogs
 	DefaultStateBudget       = cluster.DefaultStateBudget
 	DefaultRosterOwner       = service.DefaultRosterOwner
+	DefaultIdempotencyWindow = service.DefaultIdempotencyWindow
 )

@@ -66,6 +66,7 @@ func Start(ctx context.Context, cfg Config) (*Replica, error) {
 			fail(fmt.Errorf("serve HTTP: %w", err))
 		}
 	})
+	r.tasks.Go(func() { r.service.FollowCalls(r.stopped) })
 	r.tasks.Go(func() {
 		select {
 		case <-r.cluster.Failed():
@@ -109,7 +110,7 @@ func (r *Replica) assemble(cfg Config) (err error) {
 	}
 	r.service = service.New(r.cluster, service.Config{
 		Secret: cfg.Secret, Overrides: cfg.Overrides, Audit: cfg.Audit, Logger: cfg.Logger,
-		RosterOwner: cfg.RosterOwner, IntrospectionURL: cfg.IntrospectionURL, MaxTombstones: cfg.MaxTombstones,
+		RosterOwner: cfg.RosterOwner, IntrospectionURL: cfg.IntrospectionURL, MaxTombstones: cfg.MaxTombstones, IdempotencyWindow: cfg.IdempotencyWindow,
 	})
 	cfg.HTTPLimits.Connections = cmp.Or(cfg.HTTPLimits.Connections, shareOfFiles(api.DefaultConnections))
 	r.server = api.New(r.service, api.Config{Logger: cfg.Logger, Limits: cfg.HTTPLimits, SDKAnonymousReads: cfg.SDKAnonymousReads})

@@ -26,7 +26,8 @@ func (c *Call) AuthReport(ctx context.Context, req *protocol.Paging) (protocol.P
 // Deprecations counts who was given a deprecated version, on the replicas that answer.
 func (c *Call) Deprecations(ctx context.Context, req *protocol.Paging) (protocol.Page[protocol.DeprecatedUse], error) {
 	return page("deprecations", *req, slices.Values(c.s.deprecated.total(ctx)), counter.sortKey, func(n counter) protocol.DeprecatedUse {
-		skillID, version, _ := strings.Cut(n.Key.Subject, "@")
-		return protocol.DeprecatedUse{SkillID: skillID, Version: version, Caller: n.Key.Caller, Count: n.Count, LastSeenAt: n.LastSeenAt}
+		name, argument, _ := strings.Cut(n.Key.Subject, " ")
+		skillID, version, _ := strings.Cut(name, "@")
+		return protocol.DeprecatedUse{SkillID: skillID, Version: version, Argument: argument, Caller: n.Key.Caller, Count: n.Count, LastSeenAt: n.LastSeenAt}
 	})
 }

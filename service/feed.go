@@ -52,7 +52,7 @@ func (c *Call) awaitChange(ctx context.Context, kinds kindSet, most time.Duratio
 	case <-changed(fsm.KindAgent):
 	case <-changed(fsm.KindConfig):
 	case <-time.After(most):
-	case <-c.s.stopping:
+	case <-c.s.life.Done():
 	case <-ctx.Done():
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/protocol"
+	"github.com/skillcenter/skillcenter/service/gateway"
 )
 
 const retryPause = 100 * time.Millisecond
@@ -30,18 +31,25 @@ func (l *Link) hold(ending string) error {
 	defer l.mu.Unlock()
 	if l.leases[ending] = lease; ending == protocol.InboxTopic {
 		l.sent = 0
+	} else {
+		l.sentCall = 0
 	}
 	l.Nudge()
 	return nil
 }
 
-// release leaves the lease an orphan, which RunLinks clears.
+// release leaves the lease an orphan, which RunLinks clears. That is too late for the calls topic, which draws work.
 func (l *Link) release(ending string) bool {
 	l.mu.Lock()
 	lease, held := l.leases[ending]
 	delete(l.leases, ending)
 	l.mu.Unlock()
 	l.s.links.setLease(lease, nil)
+	if held && ending == protocol.CallsTopic {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(l.life), reviewInterval)
+		defer cancel()
+		_, _ = l.s.cluster.Propose(ctx, &fsm.Release{Leases: []fsm.Lease{lease}})
+	}
 	return held
 }
 
@@ -67,10 +75,20 @@ type settlement struct {
 }
 
 // Acknowledge takes a delivery out of the inbox, soon. Should that be lost, it is delivered again.
-func (l *Link) Acknowledge(seq int64) { l.settlements.Add(settlement{seq: seq}, 0) }
+func (l *Link) Acknowledge(seq int64) {
+	if seq != 0 {
+		l.settlements.Add(settlement{seq: seq}, 0)
+	}
+}
 
-// DropTooLarge makes a dead letter of a delivery that the client has said it cannot take.
-func (l *Link) DropTooLarge(seq int64) { l.settlements.Add(settlement{seq, true}, 0) }
+// DropTooLarge makes a dead letter, or a failed call, of a delivery that the client has said it cannot take.
+func (l *Link) DropTooLarge(d *Delivery) {
+	if d.call != nil {
+		_ = l.step(*gateway.Undeliverable(d.call)) // or else its deadline ends it
+	} else if d.Seq != 0 {
+		l.settlements.Add(settlement{d.Seq, true}, 0)
+	}
+}
 
 func (l *Link) dequeue(settled []settlement) {
 	cmd := &fsm.Dequeue{NodeID: l.who.nodeID}
@@ -99,9 +117,7 @@ func (s *Service) announceArrivals(ctx context.Context) {
 			}
 			last = m.NodeID
 			if h := state.Holder(m.NodeID, protocol.InboxTopic); h != nil {
-				if l := s.links.holderOf(h.Lease); l != nil {
-					l.Nudge()
-				}
+				s.links.wake(h)
 			}
 		}
 		select {

@@ -28,10 +28,11 @@ type Link struct {
 	settlements *gather.Queue[settlement]
 	recheck     sync.WaitGroup
 
-	mu     sync.Mutex
-	leases map[string]fsm.Lease // by the topic's ending
-	sent   int64                // the Seq of the last message that the inbox gave out
-	groups groupState
+	mu       sync.Mutex
+	leases   map[string]fsm.Lease // by the topic's ending
+	sent     int64                // the Seq of the last message that the inbox gave out
+	sentCall int64                // and of the last call
+	groups   groupState
 }
 
 // linkName scopes a client's id to its identity, so that no other can displace it.
@@ -105,11 +106,12 @@ func (l *Link) Nudge() {
 // Delivery is a message for a client. One from its inbox has a Seq, and stays there until it is settled.
 type Delivery struct {
 	protocol.Message
-	Seq int64
+	Seq  int64
+	call *fsm.Call
 }
 
-// Next gives a multicast message, or if asked the next of the inbox. It does not wait.
-func (l *Link) Next(fromInbox bool) (Delivery, bool) {
+// Next gives a multicast message or, if the client has room for one that it must acknowledge, a call or the next of the inbox. It does not wait.
+func (l *Link) Next(hasRoom bool) (Delivery, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	state := l.s.cluster.State()
@@ -117,7 +119,10 @@ func (l *Link) Next(fromInbox bool) (Delivery, bool) {
 		return Delivery{}, false
 	}
 	// They take turns, so that a busy group cannot hold up the inbox.
-	if l.groups.turn = !l.groups.turn; fromInbox && (!l.groups.turn || len(l.groups.queue) == 0) {
+	if l.groups.turn = !l.groups.turn; hasRoom && (!l.groups.turn || len(l.groups.queue) == 0) {
+		if d, ok := l.nextCall(state); ok {
+			return d, true
+		}
 		if d, ok := l.nextOfInbox(state); ok {
 			return d, true
 		}
@@ -131,7 +136,11 @@ func (l *Link) stands(state *fsm.State) bool {
 		l.end(err)
 	}
 	for _, lease := range l.leases {
-		if !state.Holds(lease) {
+		switch h := state.Holder(lease.NodeID, lease.Ending); {
+		case state.Holds(lease):
+		case h == nil || h.ClientID == l.name.clientID: // the leader gave this replica up, or an earlier SUBSCRIBE landed late
+			l.end(protocol.Errorf(protocol.NotReady, "the subscription has lapsed").WithHint("connect again"))
+		default:
 			l.end(ErrTakenOver)
 		}
 	}

@@ -82,6 +82,13 @@ func (t *linkTable) holderOf(lease fsm.Lease) *Link {
 	return t.byLease[lease]
 }
 
+// wake nudges the holder, if it is on this replica.
+func (t *linkTable) wake(h *fsm.Holder) {
+	if l := t.holderOf(h.Lease); l != nil {
+		l.Nudge()
+	}
+}
+
 // RunLinks does the work that links need beside their own, until ctx ends.
 func (s *Service) RunLinks(ctx context.Context) {
 	var tasks sync.WaitGroup

@@ -14,13 +14,14 @@ import (
 // maxUserProperties bounds a message's pairs, since a short one takes far more memory than it counts for.
 const maxUserProperties = 256
 
-// Publish sends messages in order, those for inboxes in one commit. It gives for
+// Publish sends messages in order, those for inboxes in one commit and answers in another. It gives for
 // each an error, or nil once it is queued for good or has been multicast. With
 // stopAtRefusal, all that come after the first error have it too, and are not sent.
 func (l *Link) Publish(messages []protocol.Message, stopAtRefusal bool) []error {
 	errs, topics := make([]error, len(messages)), make([]protocol.Topic, len(messages))
 	cmd, catchUp := &fsm.Enqueue{StopAtRefusal: stopAtRefusal}, sync.OnceValue(l.catchUp)
-	var posted []int
+	var posted, answered []int
+	var steps []fsm.Step
 	for i := range messages {
 		m := &messages[i]
 		topics[i] = protocol.ParseTopic(m.Topic)
@@ -32,8 +33,19 @@ func (l *Link) Publish(messages []protocol.Message, stopAtRefusal bool) []error 
 				cmd.Postings, posted = append(cmd.Postings, p), append(posted, i)
 			}
 		}
+		if errs[i] == nil && topics[i].Ending == protocol.ResultsTopic {
+			var step *fsm.Step
+			if step, errs[i] = l.s.gateway.Judge(l.who.nodeID, m.Payload, catchUp); step != nil {
+				steps, answered = append(steps, *step), append(answered, i)
+			}
+		}
 		if errs[i] != nil && stopAtRefusal {
 			break
+		}
+	}
+	if err := l.step(steps...); err != nil {
+		for _, i := range answered {
+			errs[i] = err
 		}
 	}
 	for n, err := range l.enqueue(cmd) {
@@ -71,7 +83,7 @@ func (l *Link) mayPublish(m *protocol.Message, topic protocol.Topic, catchUp fun
 	if err := state.Confirm(l.who.actor, now()); err != nil {
 		return err
 	}
-	if len(m.Payload) > protocol.MaxPayloadBytes {
+	if len(m.Payload) > protocol.MaxPayloadBytes && topic.Ending != protocol.ResultsTopic { // such an answer fails its call
 		return protocol.Errorf(protocol.TooLarge, "the payload has %d bytes, and the limit is %d", len(m.Payload), protocol.MaxPayloadBytes)
 	}
 	if len(m.UserProperties) > maxUserProperties {

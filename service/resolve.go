@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"math/rand/v2"
@@ -16,15 +17,19 @@ import (
 func (c *Call) Resolve(_ context.Context, req *protocol.ResolveRequest) (protocol.Resolution, error) {
 	out, err := selection.Resolve(source{c}, req, rand.Float64)
 	if err == nil && out.Deprecation != nil {
-		c.noteDeprecated(out.SkillID+"@"+out.Version, out.Deprecation)
+		c.noteDeprecated(out.SkillID+"@"+out.Version, "", out.Deprecation)
 	}
 	return out, err
 }
 
-func (c *Call) noteDeprecated(version string, d *protocol.Deprecation) {
-	c.Deprecation = d
-	c.s.deprecated.add(counterKey{Subject: version, Caller: c.Caller()})
+// noteDeprecated is about a version, or about one argument of it.
+func (c *Call) noteDeprecated(version, argument string, d *protocol.Deprecation) {
+	c.Deprecation = cmp.Or(c.Deprecation, d)
+	c.s.deprecated.add(counterKey{Subject: version + " " + argument, Caller: c.Caller()})
 	warning := version + " is deprecated"
+	if argument != "" {
+		warning = "the argument " + protocol.Quote(argument) + " of " + warning
+	}
 	if d.Message != "" {
 		warning += ": " + d.Message
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/skillcenter/skillcenter/cluster"
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/protocol"
+	"github.com/skillcenter/skillcenter/service/gateway"
 	"github.com/skillcenter/skillcenter/service/search"
 )
 
@@ -38,9 +39,10 @@ type Config struct {
 	Audit       bool
 	RosterOwner string
 	// IntrospectionURL, if set, is an RFC 7662 endpoint that is asked about unknown app tokens.
-	IntrospectionURL string
-	MaxTombstones    int
-	Logger           *slog.Logger
+	IntrospectionURL  string
+	MaxTombstones     int
+	IdempotencyWindow time.Duration
+	Logger            *slog.Logger
 }
 
 // Service is the use cases of one replica.
@@ -55,11 +57,13 @@ type Service struct {
 
 	unauthenticated, deprecated *counters
 
+	gateway    *gateway.Gateway
 	links      *linkTable
 	multicasts *cluster.Broadcast[*groupMessage]
 
-	stopping chan struct{}
-	stop     func()
+	// life ends when the replica begins to stop.
+	life context.Context
+	stop func()
 }
 
 // New adds the service's duties to a cluster.
@@ -68,7 +72,7 @@ func New(c *cluster.Cluster, cfg Config) *Service {
 	cfg.MaxTombstones = cmp.Or(cfg.MaxTombstones, DefaultMaxTombstones)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	s := &Service{
-		cluster: c, cfg: cfg, stopping: make(chan struct{}),
+		cluster: c, cfg: cfg,
 		signer:          signer{key: cfg.Secret.Key("signatures"), clusterID: c.ClusterID},
 		builtins:        newBuiltins(cfg),
 		unauthenticated: newCounters(c, "service.unauthenticated"),
@@ -76,10 +80,10 @@ func New(c *cluster.Cluster, cfg Config) *Service {
 	}
 	s.index = search.New(c.State)
 	ctx, cancel := context.WithCancel(context.Background())
+	s.life = ctx
 	var indexing sync.WaitGroup
 	indexing.Go(func() { s.index.Follow(ctx) })
 	s.stop = sync.OnceFunc(func() {
-		close(s.stopping)
 		cancel()
 		indexing.Wait()
 	})
@@ -89,6 +93,7 @@ func New(c *cluster.Cluster, cfg Config) *Service {
 	}
 	s.links = newLinkTable()
 	s.multicasts = cluster.NewBroadcast(c, "service.multicast", func(m *groupMessage) { s.links.fanOut(m, nil) })
+	s.gateway = gateway.New(c, gateway.Config{Window: cfg.IdempotencyWindow, View: s.viewOf(caller{}), Wake: s.links.wake})
 	c.AddDuty(s.sweep)
 	c.AddDuty(s.releaseLost)
 	return s

@@ -33,7 +33,8 @@ func (c *Call) StateHash(context.Context, *protocol.Empty) (protocol.StateHash, 
 func (c *Call) Stats(context.Context, *protocol.Empty) (protocol.Stats, error) {
 	out := protocol.Stats{
 		Skills: protocol.SkillCounts{Catalog: count(c.state.Catalog())}, Sessions: count(c.state.Sessions()),
-		Scenes: count(c.state.AllLatest(fsm.KindScene)), Agents: count(c.state.Agents()), Queues: c.queueCounts(), StateBytes: c.state.Bytes(),
+		Scenes: count(c.state.AllLatest(fsm.KindScene)), Agents: count(c.state.Agents()), Queues: c.queueCounts(), Calls: c.state.CallCounts(),
+		StateBytes: c.state.Bytes(),
 	}
 	byStatus := map[protocol.NodeStatus]int{}
 	for n := range c.state.Nodes() {

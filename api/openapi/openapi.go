@@ -43,8 +43,10 @@ const (
 // Route is what the document needs to know of an operation.
 type Route struct {
 	Method, Path, Summary, Tag string
-	Form                       Form
-	Read                       bool
+	// VersionOptional is about protocol.HeaderProtocol. A Keyed route takes protocol.HeaderIdempotencyKey.
+	VersionOptional, Keyed bool
+	Form                   Form
+	Read                   bool
 	// Security lists the credentials of which any one will do. With none, the route is open.
 	Security       []Scheme
 	MaxBodyBytes   int
@@ -114,7 +116,10 @@ func (c *schemas) parameters(route Route) (parameters []parameter) {
 	if route.Form == Enveloped {
 		version := typed("string")
 		version.Pattern, version.Default = "^"+protocol.Version+`(\..+)?$`, protocol.Version
-		parameters = append(parameters, parameter{Name: protocol.HeaderProtocol, In: "header", Required: true, Schema: version})
+		parameters = append(parameters, parameter{Name: protocol.HeaderProtocol, In: "header", Required: !route.VersionOptional, Schema: version})
+		if route.Keyed {
+			parameters = append(parameters, parameter{Name: protocol.HeaderIdempotencyKey, In: "header", Schema: typed("string")})
+		}
 		if route.Read {
 			fields = slices.Concat(fields, protocol.Fields(reflect.TypeFor[protocol.ReadOptions]()))
 		}

@@ -82,6 +82,7 @@ func (o *serveOptions) flags(f *pflag.FlagSet) {
 	f.Uint64Var(&o.TrailingLogs, "trailing-logs", replica.DefaultTrailingLogs, "log entries kept after a snapshot")
 	o.StateBudget = replica.DefaultStateBudget
 	f.Var((*byteSize)(&o.StateBudget), "state-budget", "the most replicated state, such as 512MiB")
+	f.DurationVar(&o.IdempotencyWindow, "idempotency-window", replica.DefaultIdempotencyWindow, "how long a call's key is kept after it ends")
 	f.StringVar(&o.RosterOwner, "roster-owner", replica.DefaultRosterOwner, "the `sysId` whose nodes write the roster")
 	f.BoolVar(&o.SDKAnonymousReads, "sdk-anonymous-reads", false, "let anyone read the catalog and scenes under /api/v1")
 	f.StringVar(&o.IntrospectionURL, "app-introspection-url", "", "`URL` of an RFC 7662 endpoint that is asked about unknown app tokens")
@@ -90,7 +91,7 @@ func (o *serveOptions) flags(f *pflag.FlagSet) {
 // complete settles what depends on several flags, and finds the secret.
 func (o *serveOptions) complete(f *pflag.FlagSet) (err error) {
 	// To the replica a zero means the default, which is not what someone who types one wants.
-	for _, name := range []string{"node-ttl", "election-timeout", "snapshot-threshold", "trailing-logs"} {
+	for _, name := range []string{"node-ttl", "election-timeout", "snapshot-threshold", "trailing-logs", "idempotency-window"} {
 		if value := f.Lookup(name).Value.String(); value == "0" || value == "0s" {
 			return usagef("--%s must be above zero", name)
 		}

@@ -30,6 +30,8 @@ const (
 	HiddenStaleness Bug = "hidden-staleness"
 	// EarlyPuback acknowledges a message before it is committed.
 	EarlyPuback Bug = "early-puback"
+	// BlindRetry moves a lost call to another provider, though it is not idempotent.
+	BlindRetry Bug = "blind-retry"
 	// ClockInApply makes the state machine read its own replica's clock.
 	ClockInApply Bug = "clock-in-apply"
 )

@@ -1,6 +1,8 @@
 package contract
 
 import (
+	"slices"
+
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/protocol/contract/internal/schema"
 )
@@ -34,7 +36,7 @@ func (c *Contract) Compile() (_ *Compiled, err error) {
 	if out.Output, err = compile(outputField, c.OutputSchema); err != nil {
 		return nil, err
 	}
-	out.Warnings = append(out.Input.warnings, out.Output.warnings...)
+	out.Warnings = slices.Concat(out.Input.warnings, out.Output.warnings)
 	return out, nil
 }
 

@@ -11,9 +11,9 @@
 //
 //	{"inputSchema":…,"instructions":…,"outputSchema":…}
 //
-// without the members that are absent; empty instructions are absent. An
-// inputSchema with no "type" first gains "type":"object". Canonical text is
-// UTF-8 JSON with no white space, in which:
+// without the members that are absent; empty instructions are absent, and in
+// others each CRLF or CR is first made an LF. An inputSchema with no "type" first
+// gains "type":"object". Canonical text is UTF-8 JSON with no white space, in which:
 //
 //   - An object's members are sorted by the UTF-8 bytes of their unescaped
 //     names. An array keeps its order.
@@ -44,6 +44,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	"github.com/skillcenter/skillcenter/protocol"
 )
@@ -123,7 +124,7 @@ func (c *Contract) parts() [3]member {
 	}
 	parts[0].text, parts[1].text = canonicalSchema(c.InputSchema), canonicalSchema(c.OutputSchema)
 	if c.Instructions != "" {
-		parts[2].text = appendString(nil, c.Instructions)
+		parts[2].text = appendString(nil, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(c.Instructions))
 	}
 	return parts
 }

@@ -15,8 +15,8 @@ func TestDigestVectors(t *testing.T) {
 		{`{"instructions": ""}`, "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a"},
 		// {"inputSchema":{"type":"object"}}
 		{`{"inputSchema": {}}`, "3d0ab6531f113ff56d6bc49caac1719857728c886812715123a41cfd218305a6"},
-		// {"instructions":"Say \"hi\"\r\n\t\u0001 <é>/\\"}
-		{`{"instructions": "Say \"hi\"\u000D\n\t\u0001 \u003c\u00e9>\/\\"}`, "5fd607c440020f5d914722a70237b9d9273305deb93993cff049a05ae0a836d7"},
+		// {"instructions":"Say \"hi\"\n\t\u0001 <é>/\\"}
+		{`{"instructions": "Say \"hi\"\u000D\n\t\u0001 \u003c\u00e9>\/\\"}`, "8429e43515d0a4bc0cad4721bec3288c1a82507ba5e24fb7b8d4bbab79c41721"},
 		// {"inputSchema":{"properties":{"description":{"default":-5e-1,"maximum":1e2,"minimum":0},"id":{"const":12345678901234567890123}},"required":["id","description"],"type":"object"},"instructions":"Scan.","outputSchema":{"items":{"enum":[null,true,{"title":"x"}]}}}
 		{`{"instructions": "Scan.", "outputSchema": {"items": {"title": "t", "enum": [null, true, {"title": "x"}]}},
 			"inputSchema": {"required": ["id", "description"], "description": "d", "properties": {

@@ -46,8 +46,10 @@ type Node struct {
 	NodeID, Endpoint string
 	Status           protocol.NodeStatus
 	Draining         bool
-	Weight           int
-	Labels           map[string]string
+	// Unsubscribed is set only for a call through the gateway, on a node that could not receive it.
+	Unsubscribed bool
+	Weight       int
+	Labels       map[string]string
 }
 
 // Agent is what selection needs of an agent.

@@ -20,6 +20,7 @@ const (
 	wrongVersion
 	wrongDigest
 	wrongLabels
+	unsubscribed
 	outranked
 	passed
 )
@@ -28,7 +29,7 @@ func (s stage) why() protocol.Why {
 	return [...]protocol.Why{
 		disabled: protocol.WhyDisabled, offline: protocol.WhyOffline, draining: protocol.WhyDraining,
 		unwanted: protocol.WhyExcluded, notAllowed: protocol.WhyPolicy, wrongVersion: protocol.WhyVersion,
-		wrongDigest: protocol.WhyDigest, wrongLabels: protocol.WhyLabels, outranked: protocol.WhyPriority,
+		wrongDigest: protocol.WhyDigest, wrongLabels: protocol.WhyLabels, unsubscribed: protocol.WhyUnsubscribed, outranked: protocol.WhyPriority,
 	}[s]
 }
 
@@ -113,6 +114,9 @@ func (q query) judge(node *Node, allowed []string, version stage) stage {
 		if got, has := node.Labels[key]; !has || got != want {
 			return wrongLabels
 		}
+	}
+	if node.Unsubscribed {
+		return unsubscribed
 	}
 	return passed
 }

@@ -1,0 +1,66 @@
+package fsm
+
+import "github.com/skillcenter/skillcenter/protocol"
+
+// maxUnkeyed is how many ended calls without a key are remembered.
+const maxUnkeyed = 100_000
+
+// Ending is how a call ended, as JSON. It failed if it has an Error.
+type Ending struct {
+	Result  []byte `cbor:"1,keyasint,omitempty"`
+	Content []byte `cbor:"2,keyasint,omitempty"`
+	Error   []byte `cbor:"3,keyasint,omitempty"`
+}
+
+// outcome is kept apart from its call, so that it can be evicted while the call's key stays.
+type outcome struct {
+	CallID string `cbor:"1,keyasint"`
+	Ending Ending `cbor:"2,keyasint"`
+	Keyed  bool   `cbor:"3,keyasint,omitempty"`
+	Seq    int64  `cbor:"4,keyasint"`
+}
+
+func (o *outcome) key() string { return o.CallID }
+func (*outcome) free()         {}
+
+func (o *outcome) index(tx *txn, present bool) {
+	turn := "0"
+	if o.Keyed {
+		turn = "1"
+	}
+	tx.evictable.set(tx, turn+numberKey(o.Seq), o, present)
+	size := int64(len(o.CallID) + len(o.Ending.Result) + len(o.Ending.Content) + len(o.Ending.Error))
+	if !present {
+		size = -size
+	}
+	tx.tally.outcomeBytes += size
+}
+
+// Ending is nil for a call that has not ended, or whose outcome has been evicted.
+func (s *State) Ending(callID string) *Ending {
+	if o := s.outcomes.get(callID); o != nil {
+		return &o.Ending
+	}
+	return nil
+}
+
+func (tx *txn) endCall(c Call, e Ending) {
+	// Room is made first, so that the newest outcome is there for those who wait for it.
+	for tx.tally.outcomeBytes+int64(len(c.ID)+len(e.Result)+len(e.Content)+len(e.Error)) > protocol.MaxOutcomeBytes && tx.evictable.len() > 0 {
+		_, oldest, _ := tx.evictable.m.Min()
+		tx.outcomes.remove(tx, oldest)
+	}
+	tx.meta.Ledger.CallSeq++
+	c.Work, c.EndedAt, c.Failed, c.Seq = nil, tx.now(), e.Error != nil, tx.meta.Ledger.CallSeq
+	tx.calls.put(tx, &c)
+	tx.outcomes.put(tx, &outcome{CallID: c.ID, Ending: e, Keyed: c.Key != "", Seq: c.Seq})
+	if tx.unkeyed.len() > maxUnkeyed {
+		_, oldest, _ := tx.unkeyed.m.Min()
+		tx.forgetCall(oldest.ID)
+	}
+}
+
+func (tx *txn) forgetCall(id string) {
+	tx.calls.remove(tx, &Call{ID: id})
+	tx.outcomes.remove(tx, &outcome{CallID: id})
+}
