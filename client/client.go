@@ -1,7 +1,8 @@
 // Package client is skillcenter's Go SDK: a Client for consumers and
 // operators, a Node for a process that hosts skills, and a Mirror for a
 // consumer that resolves from its own copy of the center. A Client and a Node
-// also exchange messages, through the replicas' MQTT brokers.
+// also exchange messages, through the replicas' MQTT brokers. A Client calls
+// skills through the cluster, and a Node's Worker runs them.
 //
 // A call goes to the replica that last worked, and moves on when that one is
 // down, silent, not ready or stale. It never follows a redirect. A write is
@@ -16,6 +17,8 @@ import (
 	"errors"
 	"net/http"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -54,6 +57,7 @@ type Client struct {
 	messenger            *messenger
 	appToken, adminToken string
 	retryFor             time.Duration
+	ownKeys              *rate.Limiter
 }
 
 // New checks the addresses. It makes no connection.
@@ -71,6 +75,7 @@ func New(cfg Config) (*Client, error) {
 	}
 	brokers.plain, brokers.loopback = brokers.plain || book.plain, brokers.loopback || book.loopback
 	c := &Client{book: book, brokers: brokers, appToken: cfg.AppToken, adminToken: cfg.AdminToken, retryFor: cmp.Or(cfg.RetryFor, defaultRetryFor)}
+	c.ownKeys = rate.NewLimiter(ownKeyRate, ownKeyBurst)
 	c.messenger = newMessenger(context.Background(), c, nil)
 	if cfg.HTTPClient != nil {
 		c.http = *cfg.HTTPClient

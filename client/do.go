@@ -22,10 +22,7 @@ const (
 // for up to Config.RetryFor. NO_PROVIDER, NODE_ID_IN_USE and QUOTA_EXCEEDED are
 // returned at once: how long to wait for those is the caller's choice.
 func Do[Req, Reply any](ctx context.Context, c *Client, route protocol.Route[Req, Reply], req Req, opts ...Option) (Reply, error) {
-	var o options
-	for _, opt := range opts {
-		opt(&o)
-	}
+	o := optionsOf(opts)
 	var a answer[Reply]
 	switch r, err := prepare(c, route, &req, &o); {
 	case err != nil:
@@ -136,7 +133,7 @@ func (a *answer[Reply]) conclusive() bool {
 		return a.err == nil
 	}
 	reason := a.refusal.Reason
-	return !a.refusal.Retry.Retryable || reason == protocol.NoProvider || reason == protocol.NodeIDInUse || reason == protocol.QuotaExceeded
+	return ended(a.refusal) || !a.refusal.Retry.Retryable || reason == protocol.NoProvider || reason == protocol.NodeIDInUse || reason == protocol.QuotaExceeded
 }
 
 func (a *answer[Reply]) throttled() bool { return protocol.ReasonOf(a.err) == protocol.RateLimited }

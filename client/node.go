@@ -41,17 +41,20 @@ type Node struct {
 	lifeline  *lifeline
 	reporter  *reporter
 	messenger *messenger
-	done      chan struct{}
-	err       error // set before done is closed
+	// wanted is StartNode's context. The node outlives it while a worker holds serving for reading.
+	wanted  context.Context
+	serving sync.RWMutex
+	done    chan struct{}
+	err     error // set before done is closed
 }
 
 // StartNode registers, activates, logs in, heartbeats and reports the skills,
 // and returns when all five are done. It waits for an unreachable cluster and
 // for an id that is in use; only a refusal or the end of ctx makes it fail.
 //
-// The node then stays live until ctx ends, when it logs out. If the center
-// forgets it, it joins and reports again. If another process takes its id, it
-// stands by until that one is no longer live.
+// The node then stays live until ctx ends, and its Worker has stopped, when it
+// logs out. If the center forgets it, it joins and reports again. If another
+// process takes its id, it stands by until that one is no longer live.
 func StartNode(ctx context.Context, c *Client, cfg NodeConfig) (*Node, error) {
 	if cfg.ActivationCode == "" {
 		return nil, protocol.Missing("activationCode")
@@ -60,7 +63,7 @@ func StartNode(ctx context.Context, c *Client, cfg NodeConfig) (*Node, error) {
 	if cfg.RegisterRequest, err = checkedCopy(cfg.RegisterRequest, nil); err != nil {
 		return nil, err
 	}
-	n := &Node{id: protocol.NodeID(cfg.SysID, *cfg.Port, cfg.Instance), done: make(chan struct{})}
+	n := &Node{id: protocol.NodeID(cfg.SysID, *cfg.Port, cfg.Instance), wanted: ctx, done: make(chan struct{})}
 	// Checked now, since bad skills must not get as far as displacing a working process.
 	skills, err := n.skillsReport(cfg.Skills)
 	if err != nil {
@@ -74,7 +77,7 @@ func StartNode(ctx context.Context, c *Client, cfg NodeConfig) (*Node, error) {
 		return nil, err
 	}
 	<-n.lifeline.rejoined // of the first login, before which nothing was reported
-	life, end := context.WithCancelCause(ctx)
+	life, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	n.messenger = newMessenger(life, c, n.lifeline)
 	go n.live(ctx, life, end)
 	if err := n.report(life, skills); err != nil {
@@ -87,6 +90,11 @@ func StartNode(ctx context.Context, c *Client, cfg NodeConfig) (*Node, error) {
 // live runs heartbeats and reports side by side, so that a slow report costs no heartbeat.
 func (n *Node) live(ctx, life context.Context, end context.CancelCauseFunc) {
 	defer close(n.done)
+	defer context.AfterFunc(ctx, func() {
+		n.serving.Lock()
+		defer n.serving.Unlock()
+		end(ctx.Err())
+	})()
 	var both sync.WaitGroup
 	both.Go(func() { end(n.lifeline.keep(life)) })
 	both.Go(func() { end(n.reporter.run(life)) })

@@ -10,12 +10,20 @@ import (
 type Option func(*options)
 
 type options struct {
-	read     protocol.ReadOptions
-	bearer   string
-	once     bool
-	oneRound bool
-	meta     *Meta
-	patience time.Duration // zero: by the kind of request
+	read       protocol.ReadOptions
+	bearer     string
+	once       bool
+	oneRound   bool
+	repeatable bool
+	meta       *Meta
+	patience   time.Duration // zero: by the kind of request
+}
+
+func optionsOf(opts []Option) (o options) {
+	for _, opt := range opts {
+		opt(&o)
+	}
+	return o
 }
 
 // Meta is what a reply says beside its data.
@@ -47,6 +55,9 @@ func Into(meta *Meta) Option { return func(o *options) { o.meta = meta } }
 
 // within is how long a replica may stay silent in the first round.
 func within(patience time.Duration) Option { return func(o *options) { o.patience = patience } }
+
+// repeatable vouches that a second copy of the request is harmless.
+func repeatable() Option { return func(o *options) { o.repeatable = true } }
 
 // inOneRound asks each replica once at most.
 func inOneRound() Option { return func(o *options) { o.oneRound = true } }

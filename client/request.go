@@ -35,6 +35,7 @@ type request struct {
 func prepare[Req, Reply any](c *Client, route protocol.Route[Req, Reply], req *Req, o *options) (*request, error) {
 	r := &request{method: route.Method(), header: c.header(string(route), o.bearer), patience: heldPatience}
 	r.write, r.repeatable = effect(string(route))
+	r.repeatable = r.repeatable || o.repeatable
 	if !r.write && o.read == (protocol.ReadOptions{}) {
 		r.patience = localPatience
 	}
@@ -93,7 +94,7 @@ func (r *request) inspect(req reflect.Value) error {
 func (c *Client) header(route, bearer string) http.Header {
 	h := http.Header{}
 	h.Set(protocol.HeaderProtocol, protocol.Version)
-	app := strings.Contains(route, " /api/sc/app/")
+	app := strings.Contains(route, " /api/sc/app/") || strings.Contains(route, " /gateway/")
 	if app {
 		bearer = cmp.Or(bearer, c.appToken)
 	}

@@ -33,6 +33,7 @@ type Subscription struct {
 	end       context.CancelCauseFunc
 
 	conn        atomic.Pointer[brokerConn] // the latest, which may have ended
+	feeding     *brokerConn                // the one that brought the handler its message; only the handler may read it
 	reconnected chan struct{}
 	done        chan struct{}
 	err         error // set before done is closed
@@ -144,6 +145,7 @@ func (s *Subscription) stayConnected() error {
 func (s *Subscription) feed() error {
 	for {
 		conn := s.conn.Load()
+		s.feeding = conn
 		for d, ok := conn.next(s.life); ok; d, ok = conn.next(s.life) {
 			if err := s.handle(s.life, d.message); err != nil {
 				return err
