@@ -65,7 +65,9 @@ func (x *exchange) send(status int, body []byte) {
 		body = append(body, '\n')
 		x.setHeader(protocol.HeaderProtocol, protocol.Version)
 	}
-	x.setHeader("Content-Type", "application/json; charset=utf-8")
+	if x.w.Header()["Content-Type"] == nil {
+		x.setHeader("Content-Type", "application/json; charset=utf-8")
+	}
 	x.setHeader("Content-Length", strconv.Itoa(len(body)))
 	x.setHeader("Cache-Control", "no-store")
 	x.setHeader("X-Content-Type-Options", "nosniff")

@@ -44,6 +44,7 @@ func newRouter(s *Server, cfg Config) *router {
 		rt.add(method, "/ready", s.handle(ready))
 		rt.add(method, "/openapi.json", s.handle(openAPI))
 	}
+	rt.add(http.MethodPost, mcpPath, s.mcpHandle())
 	slices.Sort(rt.methods)
 	rt.methods = slices.Compact(rt.methods)
 	return rt
