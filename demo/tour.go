@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/client"
+	"github.com/skillcenter/skillcenter/examples"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -23,8 +24,8 @@ type tour struct {
 }
 
 // Tour starts the cluster, registers nodes, resolves on a follower, passes a
-// message, stops the leader, writes and resolves without it, and brings it back.
-// Call it once.
+// message, calls a skill, stops the leader, resolves, writes and calls without
+// it, and brings it back. Call it once.
 func (d *Demo) Tour(ctx context.Context, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, maxTour)
 	defer cancel()
@@ -39,7 +40,8 @@ func (d *Demo) Tour(ctx context.Context, out io.Writer) error {
 		{"Register nodes, each through another replica", t.register},
 		{"Resolve on a follower, from its own memory", t.resolveOnFollower},
 		{"Send to a node's inbox through one replica, and receive through another", t.passMessage},
-		{"Stop the leader, and resolve without it", t.loseLeader},
+		{"Call a skill through the cluster", t.count},
+		{"Stop the leader, and resolve and call without it", t.loseLeader},
 	} {
 		fmt.Fprintf(out, "%d. %s\n", i+1, step.title)
 		if err := step.run(ctx); err != nil {
@@ -95,6 +97,9 @@ func (t *tour) startNode(via int, cfg client.NodeConfig) error {
 		return fmt.Errorf("start a node of %s: %w", cfg.SysID, err)
 	}
 	t.nodes = append(t.nodes, node)
+	if _, err := node.Serve(t.nodeLife, client.WorkerConfig{Handle: examples.Funcs().Handle}); err != nil {
+		return fmt.Errorf("serve calls on %s: %w", node.ID(), err)
+	}
 	t.say("%s registered through %s, and provides %s", node.ID(), t.replicas[via].ID(), cfg.Skills[0].SkillID)
 	return nil
 }
@@ -161,6 +166,17 @@ func (t *tour) passMessage(ctx context.Context) error {
 	return nil
 }
 
+func (t *tour) count(ctx context.Context) error {
+	req := protocol.CallRequest{Arguments: protocol.JSON(`{"text":"to be or not to be"}`)}
+	req.SkillID = "text.count"
+	record, err := t.admin.Call(ctx, req)
+	if err != nil {
+		return fmt.Errorf("call %s: %w", req.SkillID, err)
+	}
+	t.say("%s ran %s %s, and answered %s", record.NodeID, record.SkillID, req.Arguments, record.Result)
+	return nil
+}
+
 func (t *tour) loseLeader(ctx context.Context) (err error) {
 	old := t.leader
 	if err := t.replicas[old].Stop(ctx); err != nil {
@@ -176,6 +192,9 @@ func (t *tour) loseLeader(ctx context.Context) (err error) {
 		follower++
 	}
 	if err := t.resolve(ctx, follower, "text.count"); err != nil {
+		return err
+	}
+	if err := t.count(ctx); err != nil {
 		return err
 	}
 	late := sampleNode("slug", 9201, "us", "mcp-tools.json")

@@ -14,13 +14,9 @@ import (
 // of the URL gives a 2xx status. It uses no proxy and follows no redirect, and
 // connects afresh each time, as a new caller of the service would.
 func Probe(address string) (func(context.Context) error, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return nil, fmt.Errorf("%s is not a URL like http://127.0.0.1:9001/health", protocol.Quote(address))
-	}
-	c := &http.Client{
-		Transport:     &http.Transport{DisableKeepAlives: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	c, err := clientFor(address)
+	if err != nil {
+		return nil, err
 	}
 	return func(ctx context.Context) error {
 		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -33,8 +29,19 @@ func Probe(address string) (func(context.Context) error, error) {
 		}
 		defer resp.Body.Close()
 		if resp.StatusCode/100 != 2 {
-			return fmt.Errorf("%s answered %d %s", u.Redacted(), resp.StatusCode, http.StatusText(resp.StatusCode))
+			return fmt.Errorf("%s answered %d %s", req.URL.Redacted(), resp.StatusCode, http.StatusText(resp.StatusCode))
 		}
 		return nil
+	}, nil
+}
+
+func clientFor(address string) (*http.Client, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil, fmt.Errorf("%s is not a URL like http://127.0.0.1:9001/health", protocol.Quote(address))
+	}
+	return &http.Client{
+		Transport:     &http.Transport{DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
 }

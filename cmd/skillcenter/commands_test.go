@@ -199,6 +199,9 @@ func TestDemoOnceTellsItsStoryAndCleansUp(t *testing.T) {
 	if story == nil || story[1] == story[2] || story[3] == story[2] || story[4] != story[2] {
 		t.Errorf("the demo printed:\n%s", out)
 	}
+	if !regexp.MustCompile(`(?s)ran text.count.*"words":6.* is stopped.*ran text.count.*"words":6.* is back`).MatchString(out) {
+		t.Errorf("no call was made before and after the leader stopped:\n%s", out)
+	}
 	if way := regexp.MustCompile(`(?s)(sc\d) queued "(.*?)".*got "(.*?)" from (sc\d)`).FindStringSubmatch(out); way == nil || way[1] == way[4] || way[2] != way[3] {
 		t.Errorf("no message passed between replicas:\n%s", out)
 	}
@@ -215,7 +218,10 @@ func TestDemoKeepsServingThoughItsPortIsTaken(t *testing.T) {
 	demo.prints(`SC_MQTT_URLS='(mqtt://127.0.0.1:\d+,?){3}'`)
 	user := sh.with("SC_ADDR="+demo.prints(`SC_ADDR='(.*)'`), "SC_ADMIN_TOKEN="+demo.prints(`SC_ADMIN_TOKEN='(.*)'`))
 	user.start("resolve", "text.count", "--label", "zone=eu", "--explain").exits(0, "count-9001", "count-9002 LABELS")
-	user.start("status").exits(0, "sc1", "sc2", "sc3", "4 live")
+	user.start("status").exits(0, "sc1", "sc2", "sc3", "4 live", "0 pending, 2 ended")
+	user.start("test", "text.count").exits(0, "ok    saved     Only the long words", "ok    invalid   text above maxLength", " 0 failed")
+	user.start("test", "temperature.convert").exits(0, "ok    saved     Boiling water", " 0 failed")
+	user.start("test", "text.slug").exits(0, "ok    boundary  title at maxLength", " 0 failed")
 	demo.terminate()
 	leftNothing(t, sh.dir)
 }

@@ -14,6 +14,8 @@ const thingsToTry = `
   skillcenter nodes
   skillcenter skills
   skillcenter resolve text.count --label zone=eu --explain
+  skillcenter call text.count '{"text": "to be or not to be"}'
+  skillcenter test temperature.convert
   curl -H 'X-SC-Protocol: 1' -H "Authorization: Bearer $SC_APP_TOKEN" -d '{"skillId":"text.count"}' %s/api/sc/app/resolve
 
 Ctrl-C stops the demo and removes its data.

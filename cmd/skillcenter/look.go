@@ -53,8 +53,8 @@ func looking(cmd *cobra.Command, admin bool, show func(context.Context, look) er
 		if meta.Stale {
 			warn(l.stderr, meta.Addr+" is out of touch with a leader, so this may be stale")
 		}
-		switch {
-		case protocol.ReasonOf(err) != protocol.Unauthenticated:
+		switch refusal, refused := errors.AsType[*protocol.Error](err); {
+		case !refused || refusal.Reason != protocol.Unauthenticated || refusal.Details.Source == protocol.SourceSkill:
 			return err
 		case missing != nil:
 			return needing(needed, missing)

@@ -35,7 +35,8 @@ func main() {
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		serveCommand(), demoCommand(), envCommand(), statusCommand(), nodesCommand(),
-		skillsCommand(), resolveCommand(), watchCommand(), nodeCommand(), readyCommand(), versionCommand(),
+		skillsCommand(), resolveCommand(), watchCommand(), nodeCommand(), provideCommand(), readyCommand(), versionCommand(),
+		callCommand(), testCommand(),
 		drainCommand(), promoteCommand(), tokenCommand(), configCommand(), importCommand(), diffCommand(), lintCommand(), docsCommand(),
 	}
 }

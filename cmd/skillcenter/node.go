@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,17 +18,19 @@ import (
 type nodeOptions struct {
 	client.NodeConfig
 	target
-	paths []string
-	check string
+	paths          []string
+	check, forward string
+	worker         client.WorkerConfig
 }
 
 func nodeCommand() *cobra.Command {
 	var o nodeOptions
 	cmd := &cobra.Command{
-		Use:   "node --sys-id S --port P [--endpoint URL] [--skills PATH...]",
+		Use:   "node --sys-id S --port P [--endpoint URL] [--skills PATH...] [--forward URL]",
 		Short: "Keep a service in any language registered, as its sidecar",
 		Long: `Register a service as a node, report its skills and send its heartbeats until SIGTERM or Ctrl-C, then log out.
-It waits for a cluster that is down, and for an id that is in use.`,
+It waits for a cluster that is down, and for an id that is in use.
+With --forward it also takes the node's calls, and POSTs each to the service.`,
 		Example: "  skillcenter node --sys-id ocr --port 9001 --endpoint http://ocr:9001 \\\n    --check http://127.0.0.1:9001/health --skills skills/",
 	}
 	o.nodeFlags(cmd.Flags())
@@ -45,17 +50,34 @@ It waits for a cluster that is down, and for an id that is in use.`,
 		}
 		defer c.Close()
 		o.ActivationCode, o.Logger = cred.ActivationCode, logger(cmd.ErrOrStderr())
-		node, err := client.StartNode(cmd.Context(), c, o.NodeConfig)
-		if err != nil && cmd.Context().Err() != nil {
-			return nil // told to stop while waiting
-		}
-		if err != nil {
+		if err := o.live(cmd.Context(), c, cmd.OutOrStdout()); cmd.Context().Err() == nil {
 			return err
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "Node %s is live. Skills reported: %d.\n", node.ID(), len(o.Skills))
-		return node.Wait()
+		return nil // told to stop, perhaps while waiting
 	}
 	return cmd
+}
+
+func (o *nodeOptions) live(ctx context.Context, c *client.Client, out io.Writer) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	node, err := client.StartNode(ctx, c, o.NodeConfig)
+	if err != nil {
+		return err
+	}
+	wait := node.Wait
+	if o.worker.Handle != nil {
+		worker, err := node.Serve(ctx, o.worker)
+		if err != nil {
+			stop()
+			return cmp.Or(node.Wait(), err)
+		}
+		wait = worker.Wait
+	}
+	fmt.Fprintf(out, "Node %s is live. Skills reported: %d.\n", node.ID(), len(o.Skills))
+	err = wait()
+	stop()
+	return cmp.Or(node.Wait(), err)
 }
 
 // nodeFlags sends every setting, given or not, so that none lingers from an earlier run with other flags.
@@ -67,6 +89,9 @@ func (o *nodeOptions) nodeFlags(f *pflag.FlagSet) {
 	o.Endpoint = f.String("endpoint", "", "`URL` at which consumers reach the service")
 	f.StringArrayVar(&o.paths, "skills", nil, "JSON or YAML files of skills, or folders of them; more `PATH`s may follow")
 	f.StringVar(&o.check, "check", "", "heartbeat only while a GET of this `URL` gives a 2xx status")
+	f.StringVar(&o.forward, "forward", "", "take the node's calls, and POST each to this `URL`")
+	f.IntVar(&o.worker.Concurrency, "concurrency", client.DefaultConcurrency, "how many `calls` are forwarded at a time")
+	f.DurationVar(&o.worker.Grace, "grace", protocol.DefaultCallTimeout, "how long stopping waits for forwarded calls")
 	o.Labels = labels{}
 	f.Var(labels(o.Labels), "label", "a label that resolve can select by; may be repeated")
 	o.Weight = f.Int("weight", protocol.DefaultWeight, "share of the traffic, from 1 to 1000")
@@ -87,6 +112,14 @@ func (o *nodeOptions) complete(cmd *cobra.Command, args []string) (err error) {
 	if o.check != "" {
 		if o.Healthy, err = sidecar.Probe(o.check); err != nil {
 			return usagef("--check %v", err)
+		}
+	}
+	if o.worker.Concurrency < 1 || o.worker.Grace <= 0 {
+		return usagef("--concurrency and --grace must be above zero")
+	}
+	if o.forward != "" {
+		if o.worker.Handle, err = sidecar.Forward(o.forward); err != nil {
+			return usagef("--forward %v", err)
 		}
 	}
 	set, err := skillfile.Read(append(o.paths, args...)...)

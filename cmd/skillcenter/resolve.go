@@ -9,6 +9,14 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
+func skillAndRange(arg string) (id, version string, err error) {
+	id, version, ranged := strings.Cut(arg, "@")
+	if id == "" || ranged && version == "" {
+		err = usagef("%s is not SKILL or SKILL@RANGE", protocol.Quote(arg))
+	}
+	return id, version, err
+}
+
 func resolveCommand() *cobra.Command {
 	req := protocol.ResolveRequest{Labels: labels{}}
 	cmd := &cobra.Command{
@@ -27,9 +35,9 @@ func resolveCommand() *cobra.Command {
 	f.StringVar(&req.AffinityKey, "affinity-key", "", "give the same node for the same `key`")
 	f.BoolVar(&req.Explain, "explain", false, "say why other providers were left out")
 	return looking(cmd, false, func(ctx context.Context, l look) error {
-		id, version, ranged := strings.Cut(l.args[0], "@")
-		if id == "" || ranged && version == "" {
-			return usagef("%s is not SKILL or SKILL@RANGE", protocol.Quote(l.args[0]))
+		id, version, err := skillAndRange(l.args[0])
+		if err != nil {
+			return err
 		}
 		switch req.Version = version; {
 		case *capability && *agent:

@@ -39,6 +39,8 @@ func showStatus(ctx context.Context, l look) error {
 		t.row("Skills", fmt.Sprintf("%d in the catalog; %d of %d provider rows are live", stats.Skills.Catalog, stats.Skills.LiveResidency, stats.Skills.Residency))
 		q := stats.Queues
 		t.row("Queues", fmt.Sprintf("%d waiting in %d inboxes; %d dead letters", q.Messages, q.Inboxes, q.DeadLetters))
+		t.row("Calls", fmt.Sprintf("%d pending, %d ended and remembered; %d keys; %s of outcomes",
+			stats.Calls.Pending, stats.Calls.Ended, stats.Calls.Keys, new(byteSize(stats.Calls.OutcomeBytes))))
 		t.row("State", new(byteSize(stats.StateBytes)).String())
 	}
 	fmt.Fprintln(t)
