@@ -8,11 +8,17 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
+// maxVersionNumber leaves room for the versions that the center numbers after it.
+const maxVersionNumber = 1e15 - 1
+
 // NormalVersion writes a version as the catalog does: 1, 1.0 and v1.0.0 are all 1.0.0.
 func NormalVersion(version string) (string, error) {
 	v, err := semver.NewVersion(version)
 	if err != nil {
 		return "", fmt.Errorf("version %s: %w", Quote(version), err)
+	}
+	if max(v.Major(), v.Minor(), v.Patch()) > maxVersionNumber {
+		return "", fmt.Errorf("version %s has a number of over 15 digits", Quote(version))
 	}
 	return v.String(), nil
 }

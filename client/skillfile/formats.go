@@ -2,6 +2,7 @@ package skillfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,8 +34,8 @@ func (c *Collection) add(opts Options, from source, data []byte) {
 	if err == nil {
 		err = f.read(data)
 	}
-	if from.incidental && (errors.Is(err, errEmpty) || err == nil && !slices.ContainsFunc(f.drafts, draft.recognised)) {
-		c.warn(whole, "was skipped: it comes with a SKILL.md, and holds no skill")
+	if from.incidental && !slices.ContainsFunc(f.drafts, draft.recognised) && (err == nil || !strings.EqualFold(stem(from.path), "skill")) {
+		c.warn(whole, fmt.Sprint("was skipped: it comes with a SKILL.md, and ", cmp.Or(err, errors.New("holds no skill"))))
 		return
 	}
 	if err != nil {

@@ -77,6 +77,9 @@ func TestDialectsAreKnownByContent(t *testing.T) {
 		`[{"name":"u"},` + tool + `]`:                                                                                                             `"skillId":"u","inputSchema":{"type":"object"}`,
 		"---\nname: a\ndescription: x\n---\nname: b\ndescription: y\n":                                                                            `"skillId":"b","inputSchema"`,
 		"---\nname: a\nversion: V2\n---\nStep: one\n":                                                                                             `"skillId":"a","version":"2.0.0","instructions":"---\nname`,
+		"---\nname: a\ndescription: Use when: asked\n---\nText\n":                                                                                 `"description":"Use when: asked"`,
+		`{"id":"x","version":"1","name":"t","parameters":` + schema + `}`:                                                                         `"inputSchema":` + schema,
+		`{"id":"x","version":"1","tools":[` + tool + `]}`:                                                                                         input,
 		"id: flat\nname: Flat\ncategory: c\ntools: [saw]\nversion: 1":                                                                             `"skillId":"flat","version":"1.0.0","name":"Flat","category":"c"`,
 		"apiVersion: skill.ooder.net/v1\nkind: SkillPackage\nmetadata: {name: only, displayName: Only, labels: [a]}":                              `"skillId":"only","name":"Only","tags":["a"]`,
 		"apiVersion: ooder.io/v1\nmetadata: {skillId: s, skillName: S, scene: SYS}\nspec: {capabilities: [{capabilityId: c, capabilityName: C}]}": `"name":"S","sceneId":"SYS","capabilities":[{"capabilityId":"c","name":"C"}]`,
@@ -92,7 +95,7 @@ func TestOnlyNullKeywordsAreDropped(t *testing.T) {
 	const kept = `"const":null,"enum":[null,{"a":null}],"examples":[{"a":null}],"x-data":{"a":null}`
 	got, name, err := skillfile.Tool(protocol.JSON(`{"name":"a b","annotations":{"idempotentHint":true},"inputSchema":{"type":null,`+
 		`"properties":{"default":null,"title":{"title":null,"anyOf":[{"format":null}],`+kept+`}}}}`), "p")
-	want := `{"properties":{"title":{"anyOf":[{}],` + kept + `}}}`
+	want := `{"properties":{"default":{},"title":{"anyOf":[{}],` + kept + `}}}`
 	if err != nil || string(got.InputSchema) != want || name != "a b" || !strings.HasPrefix(got.SkillID, "p__a-b-") || !*got.Idempotent {
 		t.Errorf("got %s, %s, %q, %v", got.SkillID, got.InputSchema, name, err)
 	}
@@ -132,7 +135,7 @@ func TestBrokenFilesGetAMessage(t *testing.T) {
 	t.Parallel()
 	for _, tc := range [][3]string{
 		{"SKILL.md", "---\nname: a\n", "line 1: the front matter has no closing ---"},
-		{"SKILL.md", "---\nname: a\ndescription: Use when: asked\n---\n", "line 3: not valid YAML"},
+		{"SKILL.md", "---\nname: a\ntags: [a\n---\n", "not valid YAML"},
 		{"SKILL.md", "---\nname: [a]\n---\n", "line 2: name must be text"},
 		{"SKILL.md", "---\nname: a\n---\ncaf\xe9", "line 4: not valid UTF-8"},
 		{"a.json", `{"jsonrpc":"2.0","error":{"message":"no"}}`, `is an error: "no"`},

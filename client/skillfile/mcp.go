@@ -32,11 +32,11 @@ func Tool(text protocol.JSON, prefix string) (_ protocol.Declaration, name strin
 }
 
 func isToolList(v value) bool {
-	return v.has("jsonrpc", "result.tools") || v.has("tools") && !v.has("skills") && (!v.has("id") || !v.has("version"))
+	return v.has("jsonrpc", "result.tools") || v.has("tools") && !v.has("skills") && (!v.has("id") || !v.has("version") || slices.ContainsFunc(v.get("tools").oneOrMore(), hasToolSchema))
 }
 
 func hasToolSchema(v value) bool {
-	return v.has("function.name") || v.has("name") && v.has("inputSchema", "input_schema")
+	return v.has("function.name") || v.has("name") && (v.has("inputSchema", "input_schema") || v.has("parameters.properties", "parameters.type"))
 }
 
 // isTool also knows a tool that takes nothing. A version or an id would make that another format.

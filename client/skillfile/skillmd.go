@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -14,7 +15,17 @@ import (
 var (
 	openingFence = regexp.MustCompile(`\A\s*---[ \t]*[\r\n]`)
 	closingFence = regexp.MustCompile(`(^|[\r\n])(---|\.\.\.)[ \t]*([\r\n]|$)`)
+	// looseValue is a line whose value is prose, which people write unquoted and agents read to the line's end.
+	looseValue = regexp.MustCompile(`(?m)^((?:description|argument-hint|when_to_use): +)([^'"|>\s][^\r\n]*)`)
 )
+
+func quoteIfNeeded(line []byte) []byte {
+	if _, err := parseYAML(line); err == nil {
+		return line
+	}
+	parts := looseValue.FindSubmatch(line)
+	return fmt.Appendf(nil, "%s'%s'", parts[1], bytes.ReplaceAll(bytes.TrimSpace(parts[2]), []byte("'"), []byte("''")))
+}
 
 func isSkillMD(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }
 
@@ -29,6 +40,11 @@ func (t *tree) frontMatter(text []byte) (front value, body []byte, err error) {
 		return front, nil, lineError{1, errors.New("the front matter has no closing ---")}
 	}
 	roots, err := parseYAML(text[:start+end[0]]) // from the top, so that lines count as in the file
+	if err != nil {
+		if quoted, again := parseYAML(looseValue.ReplaceAllFunc(text[:start+end[0]], quoteIfNeeded)); again == nil {
+			roots, err = quoted, nil
+		}
+	}
 	var root *yaml.Node
 	if len(roots) > 0 {
 		root = roots[0]

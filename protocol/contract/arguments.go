@@ -11,6 +11,9 @@ import (
 	"github.com/skillcenter/skillcenter/protocol/contract/internal/schema"
 )
 
+// defaultsMargin lets arguments at their limit still have defaults.
+const defaultsMargin = 32 << 10
+
 // DeprecatedArgument is one that a call has, and that its schema marks as deprecated.
 type DeprecatedArgument struct{ Path, Message, Replacement string }
 
@@ -30,7 +33,7 @@ func (c *Compiled) Prepare(arguments protocol.JSON) (prepared protocol.JSON, dep
 	if problems := c.Input.root.Check(value); problems != nil {
 		return nil, nil, invalidArguments(problems)
 	}
-	room := protocol.MaxArgumentBytes - len(arguments)
+	room := protocol.MaxArgumentBytes - len(arguments) + defaultsMargin
 	completion := schema.Completion{Room: room}
 	if completion.Complete(c.Input.root, value); completion.Room < 0 {
 		return nil, nil, tooLarge("with their defaults, the arguments are")

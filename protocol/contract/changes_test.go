@@ -27,6 +27,14 @@ const (
 	tagged = `{'oneOf':[{'type':'object','required':['t'],'properties':{'t':{'const':'a'}%s}},{'type':'object','required':['t'],'properties':{'t':{'const':'b'}}}]}`
 )
 
+// union is as pydantic writes one, with a tag that has a default. A variant is its tag's letter, then other properties.
+func union(keyword string, variants ...string) string {
+	for i, v := range variants {
+		variants[i] = fmt.Sprintf(`{'type':'object','properties':{'t':{'const':'%s','default':'%[1]s'}%s}}`, v[:1], v[1:])
+	}
+	return fmt.Sprintf(`{'%s':[%s]}`, keyword, strings.Join(variants, ","))
+}
+
 var pairs = []struct{ old, next, asInput, asOutput string }{
 	{`{'type':'object'}`, `{'type':'object','title':'t'}`, "", ""},
 	{`{'required':['a','b']}`, `{'required':['b','a']}`, "REWRITTEN", "REWRITTEN"},
@@ -59,6 +67,15 @@ var pairs = []struct{ old, next, asInput, asOutput string }{
 	{`{'if':{'required':['a']},'then':{'required':['b']}}`, `{'if':{'required':['a']},'then':{'required':['b']},'properties':{'c':{}}}`, ".c PROPERTY_ADDED", ".c PROPERTY_ADDED"},
 	{`{'properties':{'a':{},'b':{}}}`, `{'properties':{'a':{},'b':{}},'dependentRequired':{'a':['b']}}`, ".b NOW_REQUIRED!", ".b NOW_REQUIRED"},
 	{fmt.Sprintf(tree, "integer"), fmt.Sprintf(tree, "number"), ".kids[].v TYPE_WIDENED, .v TYPE_WIDENED", ".kids[].v TYPE_WIDENED!, .v TYPE_WIDENED!"},
+	{`{'maxLength':18446744073709551615}`, `{'maxLength':5}`, "BOUNDS_NARROWED!", "BOUNDS_NARROWED"},
+	{`{'patternProperties':{'^x':{'properties':{'a':{}}}}}`, `{'patternProperties':{'^x':{}}}`, ".*.a PROPERTY_REMOVED!", ".*.a PROPERTY_REMOVED!"},
+	{`{'anyOf':[{'type':'null'},{'type':'object','required':['a'],'properties':{'a':{}}}]}`, `{'anyOf':[{'type':'null'},{'type':'object','properties':{'a':{'default':1}}}]}`,
+		".a DEFAULT_CHANGED, .a NOW_OPTIONAL", ".a NOW_OPTIONAL!"},
+	{union("anyOf", "a,'x':{'default':1}", "b,'x':{'default':1}"), union("anyOf", "a,'x':{'default':2}", "b,'x':{'default':1}"), ".x DEFAULT_CHANGED!", "REWRITTEN"},
+	{union("anyOf", "a,'x':{}", "b,'x':{}"), union("anyOf", "b,'x':{}", "a"), ".x PROPERTY_REMOVED!", ".x PROPERTY_REMOVED!"},
+	{union("anyOf", "a", "b"), union("anyOf", "c", "a", "b"), ".t ENUM_WIDENED", ".t ENUM_WIDENED!"},
+	{union("oneOf", "a", "b"), union("oneOf", "a,'x':{'type':'string'}", "b"), ".x PROPERTY_ADDED", "UNPROVEN!, .x PROPERTY_ADDED"},
+	{`{'enum':[` + repeated(7000, `'v<i>'`) + `]}`, `{'enum':[` + repeated(7001, `'v<i>'`) + `]}`, "ENUM_WIDENED", "ENUM_WIDENED!"},
 	{fmt.Sprintf(tagged, ""), fmt.Sprintf(tagged, ",'x':{'type':'string'}"), ".x PROPERTY_ADDED", ".x PROPERTY_ADDED"},
 }
 
@@ -66,10 +83,10 @@ func TestChangesFollowTheTable(t *testing.T) {
 	t.Parallel()
 	for _, p := range pairs {
 		if got := kinds(contract.Changes(&contract.Contract{InputSchema: js(p.old)}, &contract.Contract{InputSchema: js(p.next)})); got != p.asInput {
-			t.Errorf("input %s to %s:\n got %s\nwant %s", p.old, p.next, got, p.asInput)
+			t.Errorf("input %.300s to %.300s:\n got %s\nwant %s", p.old, p.next, got, p.asInput)
 		}
 		if got := kinds(contract.Changes(&contract.Contract{OutputSchema: js(p.old)}, &contract.Contract{OutputSchema: js(p.next)})); got != p.asOutput {
-			t.Errorf("output %s to %s:\n got %s\nwant %s", p.old, p.next, got, p.asOutput)
+			t.Errorf("output %.300s to %.300s:\n got %s\nwant %s", p.old, p.next, got, p.asOutput)
 		}
 	}
 }

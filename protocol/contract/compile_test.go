@@ -55,7 +55,7 @@ func TestHostileSchemasAreRefusedCheaply(t *testing.T) {
 		`{'anyOf':[{'$ref':'#'}]}`:                                                            "without end",
 		`{'properties':{'a':{'type':'text'}}}`:                                                "/properties/a/type",
 		`{'maximum':1e999999999}`:                                                             "exponent",
-		`{'allOf':[` + repeated(10_000, `{}`) + `]}`:                                          "over the limit of 10000",
+		`{'allOf':[` + repeated(10_000, `{}`) + `]}`:                                          "over the limit of 5000",
 		`{'allOf':[` + repeated(300, `{'pattern':'<i>x{999}'}`) + `]}`:                        "patterns that expand",
 		doubling(60, `'<i>':{'allOf':[{'$ref':'#/$defs/<next>'},{'$ref':'#/$defs/<next>'}]}`): "expand to over",
 		doubling(60, `'<i>':{'properties':{'a':{'$ref':'#/$defs/<next>'},'b':{'$ref':'#/$defs/<next>'}}}`): "expand to over",
@@ -106,6 +106,14 @@ func TestCheckThatWouldTakeForEverIsRefused(t *testing.T) {
 	s := compiled(t, `{'allOf':[{'items':{'$ref':'#'}},{'items':{'$ref':'#'}}]}`).Input
 	nested := func(depth int) protocol.JSON { return js(strings.Repeat("[", depth) + strings.Repeat("]", depth)) }
 	if got := fmt.Sprint(s.Check(nested(5)), s.Check(nested(60))); got != "[] [{ checking it would take over 2000000 steps}]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestPatternThatWouldTakeForEverIsNotRun(t *testing.T) {
+	t.Parallel()
+	s := compiled(t, `{'pattern':'`+strings.Repeat("[a-z]{0,1000}", 40)+`!'}`).Input
+	if got := fmt.Sprint(s.Check(js(`'` + strings.Repeat("a", 100_000) + `'`))); !strings.Contains(got, "steps") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,6 +12,7 @@ import (
 
 // WithoutNulls is a schema without the members that are null, which some generators write for
 // those that are not set. A null default or const stays, as does every null inside data.
+// A property whose schema is null takes any value.
 func WithoutNulls(schema protocol.JSON) (protocol.JSON, error) {
 	if len(schema) == 0 {
 		return nil, nil
@@ -51,11 +53,15 @@ func copyMemberUnlessNull(out *jsontext.Encoder, in *jsontext.Decoder, r role) e
 		return err
 	}
 	name := token.String()
-	if takesNull := r != namedSchemas && (name == "default" || name == "const"); in.PeekKind() == 'n' && !takesNull {
+	isNull := in.PeekKind() == 'n'
+	if isNull && r != namedSchemas && name != "default" && name != "const" {
 		return in.SkipValue()
 	}
 	if err := out.WriteToken(jsontext.String(name)); err != nil {
 		return err
+	}
+	if isNull && r == namedSchemas {
+		return errors.Join(in.SkipValue(), out.WriteValue(jsontext.Value("{}")))
 	}
 	return copyWithoutNulls(out, in, r.ofMember(name))
 }

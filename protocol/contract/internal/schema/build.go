@@ -82,13 +82,14 @@ func (b *builder) node(s *jsonschema.Schema) *Node {
 	if s == nil || b.nodes[s] != nil {
 		return b.nodes[s]
 	}
-	n := &Node{Schema: s, Raw: b.raw(s.Location), Kinds: AnyKind, id: len(b.nodes)}
+	n := &Node{Schema: s, Raw: b.raw(s.Location), Kinds: AnyKind}
 	if b.nodes[s] = n; b.err != nil {
 		return n
 	}
-	b.embeds = b.embeds || s.ID != "" && n.id > 0
+	b.embeds = b.embeds || s.ID != "" && len(b.nodes) > 1
 	b.dynamic = b.dynamic || s.DynamicRef != nil || s.RecursiveRef != nil
 	n.readValues()
+	n.clampSizes()
 	n.All, n.AnyOf, n.OneOf = b.list(append([]*jsonschema.Schema{s.Ref, s.RecursiveRef}, s.AllOf...)), b.list(s.AnyOf), b.list(s.OneOf)
 	if s.DynamicRef != nil {
 		n.All = append(n.All, b.node(s.DynamicRef.Ref))
@@ -201,29 +202,4 @@ func (b *builder) raw(location string) map[string]any {
 	}
 	object, _ := at.(map[string]any)
 	return object
-}
-
-func (n *Node) readValues() {
-	if n.Ref == nil || n.DraftVersion >= 2019 { // older drafts ignore what stands beside a $ref
-		n.FormatName, _ = n.Raw["format"].(string)
-	}
-	switch {
-	case n.Bool != nil && !*n.Bool:
-		n.Kinds = 0
-	case n.Types != nil && !n.Types.IsEmpty():
-		n.Kinds = kindsNamed(n.Types.ToStrings())
-	}
-	switch {
-	case n.Const != nil:
-		n.Values = []any{*n.Const}
-	case n.Enum != nil:
-		n.Values = append([]any{}, n.Enum.Values...)
-	default:
-		return
-	}
-	var listed Kinds
-	for _, value := range n.Values {
-		listed |= KindOf(value)
-	}
-	n.Kinds &= listed
 }

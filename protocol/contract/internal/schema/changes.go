@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/skillcenter/skillcenter/protocol"
 )
@@ -29,7 +28,7 @@ const (
 
 // Changes lists the differences between two schemas that matter to a caller, under a path that names the schema.
 func Changes(path string, old, next *Node, d Direction) []protocol.ContractChange {
-	w := walk{direction: d, seen: map[string]bool{}, steps: maxProofSteps}
+	w := walk{prover: prover{steps: maxProofSteps}, direction: d, seen: map[string]bool{}}
 	if w.compare(path, present(old), present(next)); w.steps < 0 {
 		return []protocol.ContractChange{gap{aspect: unproven, keyword: "a schema this intricate"}.change(path, true, true)}
 	}
@@ -90,61 +89,4 @@ func (g gap) change(path string, narrowed, breaking bool) protocol.ContractChang
 		c.Message = fmt.Sprintf("%s was %s, and is now %s", g.keyword, either(g.source, g.target), either(g.target, g.source))
 	}
 	return c
-}
-
-// walk finds what no value can show: the properties that came and went, and their defaults.
-type walk struct {
-	direction Direction
-	seen      map[string]bool
-	steps     int
-	changes   []protocol.ContractChange
-}
-
-func (w *walk) note(path, kind string, breaking bool, message string) {
-	// Past the limit, only a first break still adds anything.
-	if len(w.changes) < maxGaps || len(w.changes) == maxGaps && breaking {
-		w.changes = append(w.changes, protocol.ContractChange{Path: path, Kind: kind, Breaking: breaking, Message: message})
-	}
-}
-
-func (w *walk) compare(path string, old, next []*Node) {
-	key := keyOf(old, next)
-	if w.seen[key] || len(old)+len(next) == 0 || w.steps < 0 {
-		return
-	}
-	w.seen[key] = true
-	required := Required(Certain(old...))
-	old, next = Possible(old...), Possible(next...)
-	for _, name := range Names(slices.Concat(old, next)) {
-		if w.steps -= len(old) + len(next); w.steps < 0 {
-			return
-		}
-		switch before, after, at := Property(old, name), Property(next, name), path+"."+name; {
-		case after == nil:
-			w.note(at, propertyRemoved, true, "was removed")
-		case before == nil:
-			w.note(at, propertyAdded, false, "is new")
-		default:
-			if was, is := w.defaults(before), w.defaults(after); w.direction == Input && !slices.EqualFunc(was, is, equal) {
-				w.note(at, defaultChanged, !has(required, name), fmt.Sprintf("default was %s, and is now %s", cmp.Or(listOf(was), absent), cmp.Or(listOf(is), absent)))
-			}
-			w.compare(at, before, after)
-		}
-	}
-	w.steps -= len(old) + len(next)
-	items := func(n *Node) []*Node { return slices.Concat(n.Prefix, present(n.Items)) }
-	w.compare(path+AnyItem, Gather(old, items), Gather(next, items))
-	extra := func(n *Node) []*Node { return present(n.Extra) }
-	w.compare(path+AnyMember, Gather(old, extra), Gather(next, extra))
-}
-
-func (w *walk) defaults(nodes []*Node) []any {
-	values := []any{}
-	for _, n := range Possible(nodes...) {
-		if w.steps--; n.Default != nil {
-			values = append(values, *n.Default)
-		}
-	}
-	slices.SortFunc(values, func(a, b any) int { return strings.Compare(Text(a), Text(b)) })
-	return slices.CompactFunc(values, equal)
 }

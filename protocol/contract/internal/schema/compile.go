@@ -18,7 +18,7 @@ import (
 // The limits on a schema.
 const (
 	// MaxParts counts its objects and booleans.
-	MaxParts = 10_000
+	MaxParts = 5000
 	// MaxExpanded counts its subschemas, with each reference replaced by its target, up to where it recurs.
 	MaxExpanded = 100_000
 )

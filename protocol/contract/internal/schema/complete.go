@@ -14,7 +14,7 @@ type Completion struct {
 	Room int
 	Uses []Use
 
-	steps int
+	prover
 }
 
 // Complete changes the value in place. It goes into the objects and arrays that the value
@@ -24,15 +24,11 @@ func (c *Completion) Complete(n *Node, value any) {
 	c.complete(present(n), value, "")
 }
 
-func (c *Completion) accepts(value any, nodes ...*Node) bool {
-	return !slices.ContainsFunc(nodes, func(n *Node) bool { return c.steps < 0 || !n.affordable(value, &c.steps) || n.Validate(value) != nil })
-}
-
 func (c *Completion) applying(nodes []*Node, value any) []*Node {
 	return reach(nodes, func(n *Node) []*Node {
 		next := slices.Clone(n.All)
 		for _, branches := range [][]*Node{n.AnyOf, n.OneOf} {
-			if i := slices.IndexFunc(branches, func(b *Node) bool { return c.accepts(value, b) }); i >= 0 {
+			if i := slices.IndexFunc(branches, func(b *Node) bool { return c.accepts(value, present(b)) }); i >= 0 {
 				next = append(next, branches[i])
 			}
 		}
@@ -74,7 +70,7 @@ func (c *Completion) complete(nodes []*Node, value any, path string) {
 
 func (c *Completion) fill(object map[string]any, name string, nodes []*Node) {
 	for _, n := range Certain(nodes...) {
-		if c.steps--; n.Default != nil && c.Room >= 0 && c.accepts(*n.Default, nodes...) {
+		if c.steps--; n.Default != nil && c.Room >= 0 && c.accepts(*n.Default, nodes) {
 			object[name] = *n.Default
 			c.Room -= len(Text(name)) + len(":,") + len(Text(*n.Default))
 			return

@@ -21,7 +21,7 @@ func (p *prover) arrayGaps(f form, n *Node) []gap {
 		gaps = append(gaps, gap{"", ofBounds, "uniqueItems", absent, "true"})
 	}
 	rest := len(n.Prefix) // from here on, all items are alike
-	for _, m := range f.peers {
+	for _, m := range slices.Concat(f.all, f.peers) {
 		rest = max(rest, len(m.Prefix))
 	}
 	for i := 0; i <= rest && (most == nil || i < *most) && p.spend(len(f.peers)); i++ {
@@ -51,7 +51,7 @@ func (p *prover) objectGaps(f form, n *Node) []gap {
 		}
 	}
 	for _, name := range sorted(slices.Concat(declared, Names(present(n)))) {
-		if p.spend(1+len(n.Patterns)) && p.mayHave(f, declared, name) {
+		if p.spend(n.costOfFinding(name)) && p.mayHave(f, declared, name) {
 			gaps = add(gaps, "."+name, p.fits(f.member(name), n.Member(name))...)
 		}
 	}
@@ -81,12 +81,8 @@ func (p *prover) restGaps(f form, n *Node) (gaps []gap) {
 	if i := slices.IndexFunc(f.all, func(m *Node) bool { return len(m.Patterns) > 0 }); i >= 0 {
 		extras, patterns = present(f.all[i].Extra), f.all[i].Patterns
 	}
-	find := func(among []Patterned, like Patterned) int {
-		p.spend(len(among))
-		return slices.IndexFunc(among, func(other Patterned) bool { return other.Name.String() == like.Name.String() })
-	}
 	for _, want := range n.Patterns {
-		if i := find(patterns, want); i >= 0 {
+		if i := p.find(patterns, want); i >= 0 {
 			fits(present(patterns[i].Node), want.Node)
 			continue
 		}
@@ -97,9 +93,15 @@ func (p *prover) restGaps(f form, n *Node) (gaps []gap) {
 	}
 	fits(extras, n.Extra)
 	for _, have := range patterns {
-		if find(n.Patterns, have) < 0 {
+		if p.find(n.Patterns, have) < 0 {
 			fits(present(have.Node), n.Extra)
 		}
 	}
 	return gaps
+}
+
+// find gives the place of the same pattern, or -1.
+func (p *prover) find(among []Patterned, like Patterned) int {
+	p.spend(len(among))
+	return slices.IndexFunc(among, func(other Patterned) bool { return other.Name.String() == like.Name.String() })
 }

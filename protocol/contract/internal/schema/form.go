@@ -42,7 +42,7 @@ func (f form) as(kind Kinds) form { return form{f.source, kind} }
 func (f form) values() (values []any, finite bool) {
 	for _, n := range f.all {
 		if n.Values != nil {
-			return slices.Clone(n.Values), true
+			return n.Values, true
 		}
 	}
 	if f.kinds&Null != 0 {
@@ -79,7 +79,10 @@ func (f form) isMapKey(name string) bool {
 
 // mayHave takes the form's declared members.
 func (p *prover) mayHave(f form, declared []string, name string) bool {
-	return p.spend(len(f.peers)) && (has(declared, name) || f.isMapKey(name)) && p.kindsOf(f.member(name).all) != 0
+	for _, n := range slices.Concat(f.all, f.peers) {
+		p.spend(n.costOfFinding(name))
+	}
+	return p.steps >= 0 && (has(declared, name) || f.isMapKey(name)) && p.kindsOf(f.member(name).all) != 0
 }
 
 // disjoint reports whether it is certain that no value of a form of one kind is valid for a node.

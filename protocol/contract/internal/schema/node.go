@@ -38,7 +38,9 @@ type Node struct {
 	others []other
 	// own is the text of the keywords that hold no subschema.
 	own string
-	id  int
+	// listed is Values for a message. The costs are in steps of a check: of comparing a value with them, and with the default.
+	listed                  string
+	valuesCost, defaultCost int
 }
 
 // Patterned is the schema of the members whose names match.
@@ -58,8 +60,9 @@ func (o other) inPlace() bool {
 }
 
 // beside lists the nodes that apply, or may, to the same value.
-func (n *Node) beside() []*Node {
-	nodes := slices.Concat(n.All, n.AnyOf, n.OneOf)
+func (n *Node) beside() []*Node { return slices.Concat(n.All, n.AnyOf, n.OneOf, n.conditions()) }
+
+func (n *Node) conditions() (nodes []*Node) {
 	for _, o := range n.others {
 		if o.inPlace() {
 			nodes = append(nodes, o.Node)

@@ -15,6 +15,11 @@ import (
 // maxPatternSize bounds the programs of one schema's patterns, in which x{1000} takes a thousand steps.
 const maxPatternSize = 200_000
 
+type enforced struct {
+	*regexp.Regexp
+	size int
+}
+
 // unenforced is a pattern that Go cannot compile, such as one with a lookahead.
 type unenforced string
 
@@ -33,13 +38,34 @@ func (e *patternEngine) compile(source string) (re jsonschema.Regexp, err error)
 	}
 	re = unenforced(source)
 	if parsed, foreign := syntax.Parse(source, syntax.Perl); foreign == nil {
-		if e.size += sizeOf(parsed); e.size > maxPatternSize {
+		size := sizeOf(parsed)
+		if e.size += size; e.size > maxPatternSize {
 			return nil, errors.New("too large")
 		}
-		re, err = regexp.Compile(source)
+		compiled, err := regexp.Compile(source)
+		if err != nil {
+			return nil, err
+		}
+		re = enforced{compiled, size}
 	}
 	e.known[source] = re
-	return re, err
+	return re, nil
+}
+
+// costOfMatching is the worst case, in steps of a check: every part of the program runs at every byte.
+func costOfMatching(re jsonschema.Regexp, text string) int {
+	const step = 64
+	e, _ := re.(enforced)
+	return int(min(int64(e.size)*int64(len(text))/step, maxCheckSteps+1))
+}
+
+// costOfFinding is that of Member.
+func (n *Node) costOfFinding(name string) int {
+	cost := 1
+	for _, p := range n.Patterns {
+		cost += 1 + costOfMatching(p.Name, name)
+	}
+	return cost
 }
 
 func sizeOf(re *syntax.Regexp) int {

@@ -70,7 +70,7 @@ func keyOf(lists ...[]*Node) string {
 	var key strings.Builder
 	for _, nodes := range lists {
 		for _, n := range nodes {
-			fmt.Fprint(&key, n.id, " ")
+			fmt.Fprintf(&key, "%p", n)
 		}
 		key.WriteByte('|')
 	}
@@ -111,11 +111,13 @@ func (p *prover) eachFormFits(from source, target []*Node) (gaps []gap) {
 		if values, finite := f.values(); finite {
 			kinds = 0
 			for _, value := range values {
-				if p.accepts(value, f.all) {
-					kinds |= KindOf(value) &^ want
-					if KindOf(value)&want != 0 && !p.accepts(value, target) {
-						refused = append(refused, value)
-					}
+				if p.steps < 0 || p.accepts(value, target) || !p.accepts(value, f.all) {
+					continue
+				}
+				if kind := KindOf(value); kind&want == 0 {
+					kinds |= kind
+				} else if len(refused) < maxGaps {
+					refused = append(refused, value)
 				}
 			}
 		}
@@ -155,9 +157,7 @@ func (p *prover) includes(nodes []*Node, n *Node) bool {
 
 func (p *prover) accepts(value any, nodes []*Node) bool {
 	return !slices.ContainsFunc(nodes, func(n *Node) bool {
-		steps := maxCheckSteps // the validator's steps are cheap beside ours
-		ok := p.steps >= 0 && n.affordable(value, &steps)
-		return !p.spend(1+(maxCheckSteps-steps)/4) || !ok && !p.spend(maxProofSteps) || n.Validate(value) != nil
+		return p.steps < 0 || !n.affordable(value, &p.steps) || n.Validate(value) != nil
 	})
 }
 
@@ -179,12 +179,12 @@ func (p *prover) formFits(f form, n *Node) (gaps []gap) {
 		return nil
 	case f.kinds&(Null|Boolean) != 0:
 		values, _ := f.values()
-		if refused := slices.DeleteFunc(values, func(v any) bool { return p.accepts(v, present(n)) }); len(refused) > 0 {
+		if refused := slices.DeleteFunc(slices.Clone(values), func(v any) bool { return p.accepts(v, present(n)) }); len(refused) > 0 {
 			return []gap{{aspect: ofEnum, source: listOf(refused)}}
 		}
 		return nil
 	case n.Values != nil:
-		return []gap{{"", ofEnum, "enum", absent, listOf(n.Values)}}
+		return []gap{{"", ofEnum, "enum", absent, n.listed}}
 	case n.Kinds&f.kinds == 0:
 		return []gap{{"", ofType, "type", f.kinds.String(), n.Kinds.String()}}
 	case f.kinds == String:
@@ -211,9 +211,12 @@ func (p *prover) branchGaps(f form, branches []*Node, onlyOne bool) (nearest []g
 	}
 	open := slices.DeleteFunc(slices.Clone(branches), func(n *Node) bool { return p.disjoint(f, n) })
 	if onlyOne && len(open) > 1 {
+		open = slices.DeleteFunc(open, func(n *Node) bool { return p.stillRefuses(f, n, slices.Index(branches, n)) })
+	}
+	if onlyOne && len(open) > 1 {
 		return []gap{{aspect: unproven, keyword: "a oneOf whose branches may overlap"}}
 	}
-	nearest = []gap{{"", ofType, "type", f.kinds.String(), "such that no branch takes it"}}
+	nearest = []gap{{aspect: ofType, source: "one of the forms of " + f.kinds.String()}}
 	for i, n := range open {
 		gaps := p.formFits(f, n)
 		if len(gaps) == 0 {
@@ -224,6 +227,16 @@ func (p *prover) branchGaps(f form, branches []*Node, onlyOne bool) (nearest []g
 		}
 	}
 	return nearest
+}
+
+// stillRefuses is about a oneOf that both sides have. The form's values fail the source's other
+// branches, and so they fail the target's branch in such a place if that takes no more.
+func (p *prover) stillRefuses(f form, branch *Node, place int) bool {
+	return slices.ContainsFunc(f.all, func(m *Node) bool {
+		chosen := slices.IndexFunc(m.OneOf, func(n *Node) bool { return slices.Contains(f.all, n) })
+		return p.spend(len(m.OneOf)) && chosen >= 0 && chosen != place && place < len(m.OneOf) &&
+			len(p.fits(source{present(branch), f.peers}, m.OneOf[place:place+1])) == 0
+	})
 }
 
 // otherGaps asks that the source has the same conditions, which is all that is proved of them.

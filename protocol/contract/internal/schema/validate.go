@@ -37,13 +37,12 @@ func (n *Node) Check(value any) []protocol.Problem {
 
 // Accepts reports whether a parsed value is valid for all the nodes.
 func Accepts(value any, nodes ...*Node) bool {
-	steps := maxCheckSteps
-	return !slices.ContainsFunc(nodes, func(n *Node) bool { return !n.affordable(value, &steps) || n.Validate(value) != nil })
+	return (&prover{steps: maxCheckSteps}).accepts(value, nodes)
 }
 
 // affordable takes from steps the most that the validator can take.
 func (n *Node) affordable(value any, steps *int) bool {
-	*steps -= 1 + len(n.Values)/16
+	*steps -= 1 + n.valuesCost
 	each := func(nodes []*Node, part any) {
 		for _, o := range n.others {
 			if !o.inPlace() {
@@ -60,10 +59,13 @@ func (n *Node) affordable(value any, steps *int) bool {
 		}
 	}
 	switch v := value.(type) {
+	case string:
+		*steps -= costOfMatching(n.Pattern, v)
 	case map[string]any:
 		for name, member := range v {
-			if *steps -= 1 + len(n.Patterns); *steps >= 0 {
+			if *steps -= n.costOfFinding(name); *steps >= 0 {
 				each(n.Member(name), member)
+				each(nil, name)
 			}
 		}
 	case []any:
