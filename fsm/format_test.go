@@ -61,6 +61,19 @@ func everything(t failer) *rig {
 	r.do(As(self, &Enqueue{[]Posting{{node, letter, 9000}, {node, letter, 9000}, {node, letter, 9000}, {doomed, letter, 9000}}, true}))
 	r.do(&Hold{Holder{Lease: Lease{node, "inbox", 1}, ReplicaID: "sc1", ClientID: "c"}})
 	r.do(&Hold{Holder{Lease: Lease{node, "calls", 2}, ReplicaID: "sc1", ClientID: "c"}})
+	r.do(&UpdateNode{NodeID: node, Draining: new(false)})
+	attempt := Attempt{node, "c", Row{"s", "1.0.0"}, []byte(`{"b":1}`), map[string]string{"new": "old"}, true}
+	for _, id := range []string{"succeeded", "failed", "waiting", "retried"} {
+		work := &Work{Caller: "app", Target: []byte(`{"skillId":"s"}`), Arguments: []byte(`{"a":1}`), AgentID: "agent"}
+		r.do(&StartCall{Call{ID: id, Owner: "token:app", Key: id, Fingerprint: []byte(id), KeepMs: 1 << 40, Work: work}, attempt, 9000})
+	}
+	r.do(&StepCalls{[]Step{
+		{CallID: "succeeded", Attempt: 1, End: &Ending{Result: []byte("1"), Content: []byte("[]")}},
+		{CallID: "failed", Attempt: 1, End: &Ending{Error: []byte(`{"code":"BIZ900"}`)}},
+		{CallID: "waiting", Attempt: 1, WaitMs: 100, Cause: "busy"},
+		{CallID: "retried", Attempt: 1}, {CallID: "retried", Attempt: 1, Waiting: true, Next: &attempt},
+	}})
+	r.do(&UpdateNode{NodeID: node, Draining: new(true)})
 	r.do(&Dequeue{node, []int64{1}, []int64{2}})
 	r.do(&Release{[]Lease{{node, "calls", 2}}})
 	r.do(&Logout{doomed})

@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"fmt"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -136,13 +137,25 @@ func (d drawer) makers() []func() Command {
 		func() Command { return &Dequeue{d.node(), some(d, d.seq), some(d, d.seq)} },
 		func() Command { return &Hold{Holder{Lease: d.lease(""), ReplicaID: d.id()}} },
 		func() Command { return &Release{some(d, d.lease)} },
+		func() Command { return starting(fmt.Sprint(d.state.Rev()), pick(d, "", "k"), d.attempt()) },
+		func() Command { return &StepCalls{some(d, d.step)} },
 	}
+}
+
+func (d drawer) attempt() Attempt {
+	h := pick(d, append(slices.Collect(d.state.Holders()), &Holder{})...)
+	return Attempt{NodeID: h.Lease.NodeID, ClientID: h.ClientID, RenameResult: map[string]string{"a": "b", "c": "d"}}
+}
+
+func (d drawer) step(string) Step {
+	c := pick(d, append(slices.Collect(d.state.calls.all()), &Call{})...)
+	return Step{CallID: c.ID, Attempt: c.Attempts, Waiting: pick(d, true, false), End: maybe(d, Ending{Result: d.hash()}), Next: maybe(d, d.attempt())}
 }
 
 func (d drawer) seq(string) int64 { return d.state.meta.Ledger.MessageSeq - pick[int64](d, 0, 1, 2) }
 
 func (d drawer) lease(string) Lease {
-	return Lease{d.node(), pick(d, "inbox", "calls"), pick[uint64](d, 1, 2)}
+	return Lease{d.node(), pick(d, "calls", "inbox"), pick[uint64](d, 1, 2)}
 }
 
 func numberHash(n int64) []byte { return []byte(numberKey(n)) }

@@ -21,12 +21,14 @@ func stored[V any](v V) string { return string(encode(v)) }
 
 // derived is all that a snapshot leaves out.
 func derived(s *State) string {
-	return fmt.Sprintf("%q %d %d", [][]string{
+	return fmt.Sprintf("%q %d %d %d", [][]string{
 		keysOf(&s.providers, stored), keysOf(&s.capable, stored), keysOf(&s.sessionsByNode, stored),
 		keysOf(&s.claimsByNode, stored), keysOf(&s.claimsByRev, stored), keysOf(&s.latestClaims, stored),
 		keysOf(&s.groups, stored), keysOf(&s.arrivals, stored), keysOf(&s.inboxes, stored), keysOf(&s.publishers, stored),
+		keysOf(&s.callsByKey, stored), keysOf(&s.callEvents, stored), keysOf(&s.pending, stored), keysOf(&s.unkeyed, stored),
+		keysOf(&s.keysByOwner, stored), keysOf(&s.workByOwner, stored), keysOf(&s.evictable, stored),
 		keysOf(&s.feed, stored), keysOf(&s.tombstones, stored), keysOf(&s.due, func(c chore) string { return fmt.Sprint(c) }),
-	}, s.tally.bytes, s.tally.registered)
+	}, s.tally.bytes, s.tally.registered, s.tally.outcomeBytes)
 }
 
 func checkReferences(t *rapid.T, s *State) {
