@@ -48,7 +48,7 @@ func probesOf(route api.Route) (probes [][2]string) {
 			``, `{"skillId":"%"}`, `{"skillId":"%","version":"9"}`, `{"skillId":"%","sceneId":"x"}`, `{"agentId":"%"}`, `{"nodeId":"%"}`, `{"query":"%","tags":["%"]}`,
 			`{"capabilityId":"%","explain":true}`, `{"capabilityId":"%","sceneId":"x","explain":true}`, `{"capabilityId":"%","exclude":["studio-1"]}`,
 		} {
-			if body == "" || route.Method == "POST" && route.Read {
+			if body == "" || route.Method == "POST" && route.Read || route.Name == string(protocol.RouteCall) && !strings.Contains(body, "agent") && name == "secret" {
 				probes = append(probes, [2]string{path, strings.ReplaceAll(body, "%", name)})
 			}
 		}

@@ -28,7 +28,7 @@ func opens(t *testing.T, route api.Route) []string {
 		return []string{adminToken, session}
 	case under("/api/sc/node/"):
 		return []string{session}
-	case under("/api/sc/app/"):
+	case under("/api/sc/app/") || under("/gateway/"):
 		return []string{adminToken, appToken, session}
 	case under("/api/sc/admin/"):
 		return []string{adminToken}

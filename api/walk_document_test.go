@@ -156,6 +156,9 @@ func TestTheDocumentIsValidAndHasExactlyTheRoutes(t *testing.T) {
 		if enveloped(route) {
 			want = append(want, "header "+protocol.HeaderProtocol)
 		}
+		if strings.HasPrefix(route.Name, "POST /gateway/") {
+			want = append(want, "header "+protocol.HeaderIdempotencyKey)
+		}
 		for _, f := range fieldsOf(route) {
 			if f.In != protocol.InBody {
 				want = append(want, string(f.In)+" "+f.Name)

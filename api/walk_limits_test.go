@@ -142,6 +142,13 @@ func (w limitWalk) refusal(r *reply) *protocol.Error {
 			return failed[0].Error
 		}
 	}
+	if w.route.Name == string(protocol.RouteBatch) && r.Error == nil {
+		// A call that names no target, or two, is refused for that only after its limits have passed.
+		if e := dataOf[protocol.BatchResult](r).Failed[0].Error; strings.HasPrefix(e.Field, "calls[") {
+			return e
+		}
+		return nil
+	}
 	return refusalIn(w.route, r)
 }
 

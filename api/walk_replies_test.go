@@ -183,13 +183,14 @@ func TestEveryRoutesRealRepliesMatchTheDocument(t *testing.T) {
 	w.populate(c.Credentials.ActivationCode)
 	token := fill(w, protocol.RouteCreateToken, tree{"role": protocol.RoleActivation})
 	w.queue(c.Credentials.ActivationCode)
+	called := w.call()
 	w.publish()
 	w.fail()
 
 	// A read needs no step of its own. A write does, and fails the test until it has one.
 	for _, route := range api.Routes() {
 		if route.Read {
-			r := w.visit(route, nil)
+			r := w.visit(route, map[string]tree{string(protocol.RouteGetCall): {"callId": called}}[route.Name])
 			var list []json.RawMessage
 			if json.Unmarshal([]byte(r.text), &list) == nil && len(list) == 0 {
 				t.Errorf("%s, want a list with something in it", r)
@@ -210,8 +211,8 @@ func TestEveryRoutesRealRepliesMatchTheDocument(t *testing.T) {
 			t.Errorf("the tour has no step for %s", route.Name)
 		}
 	}
-	// Nothing in a replica sets the first, and a list of skills has no contracts.
-	never := []string{"Retry.maxAttempts", "SkillEntry.inputSchema", "SkillEntry.instructions", "SkillEntry.outputSchema"}
+	// A list of skills has no contracts.
+	never := []string{"SkillEntry.inputSchema", "SkillEntry.instructions", "SkillEntry.outputSchema"}
 	if unfilled := w.doc.unfilled(); !slices.Equal(unfilled, never) {
 		t.Errorf("no reply filled %q, want only %q", unfilled, never)
 	}

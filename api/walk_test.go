@@ -38,7 +38,9 @@ func routeNamed[Name ~string](t testing.TB, name Name) api.Route {
 }
 
 // enveloped goes by the path, so that a row with the wrong flags is noticed.
-func enveloped(route api.Route) bool { return strings.HasPrefix(route.Path, "/api/sc/") }
+func enveloped(route api.Route) bool {
+	return strings.HasPrefix(route.Path, "/api/sc/") || strings.HasPrefix(route.Path, "/gateway/")
+}
 
 func fieldsOf(route api.Route) []protocol.Field {
 	if route.Read && enveloped(route) {
@@ -113,7 +115,7 @@ func least(route api.Route, given tree) tree {
 	}
 	// These are the rules that tags cannot state.
 	switch route.Name {
-	case string(protocol.RouteResolve):
+	case string(protocol.RouteResolve), string(protocol.RouteCall):
 		oneOf("skillId", "capabilityId", "agentId")
 	case string(protocol.RouteClone):
 		oneOf("nodeId", "peerType")
