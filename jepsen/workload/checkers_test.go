@@ -168,3 +168,29 @@ func TestInboxChecker(t *testing.T) {
 		"one reaches another inbox": {ops: []op{x, at(200, 200, op{Kind: "receive", Key: "m", Value: "x"})}, want: "nobody sent to it"},
 	})
 }
+
+func TestCallsChecker(t *testing.T) {
+	const once, again = "calls.once", "calls.again"
+	run := func(key, skill, value string) op {
+		return at(1, 1, op{Kind: "run", Key: key, Expect: skill, Value: value})
+	}
+	keyed := func(t int, key, value string) op { return at(t, t+1, op{Kind: "keyed call", Key: key, Value: value}) }
+	fails := func(t int, kind string, reason protocol.Reason) op {
+		return at(t, t+1, op{Kind: kind, Key: "x", Outcome: history.Failed, Reason: reason})
+	}
+	uneventful := []op{run("k", again, "k1"), run("k", again, "k2"), keyed(2, "k", "k2"), keyed(4, "k", "k2")}
+	for i := range plenty {
+		uneventful = append(uneventful, run(fmt.Sprint(i), once, fmt.Sprint("r", i)), at(0, 2, op{Kind: "call", Key: fmt.Sprint(i), Value: fmt.Sprint("r", i)}))
+	}
+	ran := run("x", once, "x1")
+	judge(t, "calls", uneventful, map[string]story{
+		"one is lost, for good":      {ops: []op{ran, fails(2, "keyed call", protocol.ProviderLost), fails(4, "keyed call", protocol.ProviderLost)}},
+		"a key is refused, then run": {ops: []op{fails(0, "keyed call", protocol.NoProvider), ran, keyed(4, "x", "x1")}},
+		"one runs twice":             {ops: []op{ran, run("x", once, "x2")}, want: "ran again"},
+		"a key has two results":      {ops: []op{keyed(6, "k", "k1")}, want: "two outcomes"},
+		"a lost one succeeds":        {ops: []op{ran, fails(2, "keyed call", protocol.ProviderLost), keyed(4, "x", "x1")}, want: "two outcomes"},
+		"a key is forgotten":         {ops: []op{ran, keyed(2, "x", "x1"), fails(4, "keyed call", protocol.NoProvider)}, want: "for no cause"},
+		"it gets another's result":   {ops: []op{ran, keyed(2, "x", "k2")}, want: "none of its runs"},
+		"a refused one runs":         {ops: []op{ran, fails(2, "call", protocol.NoLeader)}, want: "refused it"},
+	})
+}

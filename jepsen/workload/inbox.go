@@ -67,7 +67,7 @@ func runInbox(ctx context.Context, env *Env) func(context.Context) error {
 
 // sendBurst sends messages without waiting between them. It returns the last one that was acknowledged.
 func (a *actor) sendBurst(nodeID string, size int) (last string) {
-	w := a.connect(a.Cluster.Credentials.AppToken)
+	w := a.connect(a.unique(), a.Cluster.Credentials.AppToken)
 	if w == nil {
 		return ""
 	}
@@ -102,7 +102,7 @@ func (a *actor) sendBurst(nodeID string, size int) (last string) {
 // It leaves the last one unacknowledged.
 func (s *subscriber) stay(count int, wanted string) bool {
 	s.hop()
-	w := s.connect(s.session, protocol.NodeTopics(s.nodeID).Inbox)
+	w := s.connect(s.unique(), s.session, protocol.NodeTopics(s.nodeID).Inbox)
 	if s.abandoned.hangUp(); w == nil {
 		return false
 	}

@@ -4,6 +4,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -22,7 +23,7 @@ type wire struct {
 }
 
 // connect reaches the actor's replica, and subscribes to the topics. It gives nil if any of that fails.
-func (a *actor) connect(token string, topics ...string) *wire {
+func (a *actor) connect(clientID, token string, topics ...string) *wire {
 	ctx, cancel := context.WithTimeout(context.Background(), impatient)
 	defer cancel()
 	conn, err := a.Network.Dial(ctx, "tcp", a.replica.Addrs().MQTT)
@@ -31,7 +32,7 @@ func (a *actor) connect(token string, topics ...string) *wire {
 	}
 	w := &wire{Conn: conn, replica: a.replica.ID}
 	w.allow(impatient)
-	w.send(&packets.Connect{ProtocolName: "MQTT", ProtocolVersion: 5, CleanStart: true, ClientID: a.unique(), PasswordFlag: true, Password: []byte(token)})
+	w.send(&packets.Connect{ProtocolName: "MQTT", ProtocolVersion: 5, CleanStart: true, ClientID: clientID, PasswordFlag: true, Password: []byte(token)})
 	ack, err := next[*packets.Connack](w)
 	ok := err == nil && ack.ReasonCode == packets.ConnackSuccess
 	for _, topic := range topics {
@@ -68,6 +69,8 @@ func (w *wire) hangUp() {
 	}
 }
 
+var errOtherPacket = errors.New("another kind of packet came")
+
 // next reads a packet, which must be a P.
 func next[P packets.Packet](w *wire) (p P, err error) {
 	read, err := packets.ReadPacket(w.Conn)
@@ -76,7 +79,7 @@ func next[P packets.Packet](w *wire) (p P, err error) {
 	}
 	p, ok := read.Content.(P)
 	if !ok {
-		return p, fmt.Errorf("got %s", read.PacketType())
+		return p, errOtherPacket
 	}
 	return p, nil
 }
