@@ -28,10 +28,8 @@ const (
 // the skill says. Otherwise, protocol.OutcomeUnknown means that the call may have
 // been made, and an error without a CallID that it was not.
 func (c *Client) Call(ctx context.Context, req protocol.CallRequest, opts ...Option) (protocol.CallRecord, error) {
-	var meta Meta
 	e := c.newErrand(req, opts)
-	record, err := Do(ctx, c, protocol.RouteCall, e.opening(), slices.Concat(opts, []Option{Into(&meta)})...)
-	e.meta = meta
+	record, err := e.send(ctx, e.opening())
 	record, err = e.finish(ctx, record, err)
 	if into := optionsOf(opts).meta; into != nil {
 		*into = e.meta
@@ -111,10 +109,14 @@ func (e *errand) finish(ctx context.Context, record protocol.CallRecord, err err
 		e.req.IdempotencyKey = ""
 		record, err = e.send(ctx, e.opening())
 	}
-	if undecided(err) && e.req.IdempotencyKey != "" {
+	switch id := detailsOf(err).CallID; {
+	case !undecided(err):
+	case e.req.IdempotencyKey != "":
 		record, err = e.rejoin(ctx, err)
-	} else if id := detailsOf(err).CallID; undecided(err) && id != "" {
+	case id != "":
 		record, err = e.read(ctx, id, 0)
+	default:
+		err = e.unknown("", err)
 	}
 	for current := time.Now(); err == nil && !e.req.Async && record.State == protocol.CallPending; {
 		next := time.Now().Add(minPause) // a replica that is stopping does not wait
@@ -165,8 +167,10 @@ func (e *errand) unknown(callID string, cause error) error {
 	if e.ownKey || e.req.IdempotencyKey == "" {
 		err.Retry = protocol.Retry{} // the same request would be a new call
 	}
-	if err.Hint = "read the call " + callID + " later"; e.req.IdempotencyKey != "" {
+	if e.req.IdempotencyKey != "" {
 		err.Hint = "send it again with the key " + e.req.IdempotencyKey
+	} else if callID != "" {
+		err.Hint = "read the call " + callID + " later"
 	}
 	return fmt.Errorf("%w: %w", err, cause)
 }
