@@ -80,7 +80,11 @@ func TestExamplesPrintWhatTheManualShows(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			runExample(t, filepath.Dir(binary), strings.Join(blocks, ""))
+			script := strings.Join(blocks, "")
+			if _, err := exec.LookPath("mosquitto_pub"); err != nil && strings.Contains(script, "mosquitto_") {
+				t.Skip("its examples need mosquitto's clients")
+			}
+			runExample(t, filepath.Dir(binary), script)
 		})
 	}
 }
