@@ -124,7 +124,7 @@ func (e *errand) finish(ctx context.Context, record protocol.CallRecord, err err
 			current = time.Now()
 		}
 		if err == nil && record.State == protocol.CallPending {
-			if time.Since(current) > e.client.retryFor {
+			if e.meta.Stale && time.Since(current) > e.client.retryFor {
 				return record, e.unknown(record.CallID, errors.New("no replica has a leader"))
 			}
 			_ = sleep(ctx, time.Until(next)) // the next read reports the end of ctx

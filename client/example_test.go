@@ -69,6 +69,40 @@ func Example() {
 	// NO_PROVIDER
 }
 
+// A worker runs a function as a skill, and a consumer calls it.
+func ExampleNode_Serve() {
+	url, credentials, stopReplica := startReplica()
+	defer stopReplica()
+	c, err := client.New(client.Config{Addrs: []string{url}, AppToken: credentials.AppToken})
+	check(err)
+	defer c.Close()
+	life, logOut := context.WithCancel(context.Background())
+	defer logOut()
+	cfg := client.NodeConfig{ActivationCode: credentials.ActivationCode, Skills: []protocol.Declaration{{SkillID: "math.add"}}}
+	cfg.SysID, cfg.Port = "math", new(0)
+	node, err := client.StartNode(life, c, cfg)
+	check(err)
+
+	type terms struct {
+		A int `json:"a"`
+		B int `json:"b"`
+	}
+	add := client.Typed(func(_ context.Context, t terms) (int, error) { return t.A + t.B, nil })
+	worker, err := node.Serve(life, client.WorkerConfig{Handle: client.Funcs{"math.add": add}.Handle})
+	check(err)
+
+	req := protocol.CallRequest{Arguments: protocol.JSON(`{"a": 2, "b": 3}`)}
+	req.SkillID = "math.add"
+	record, err := c.Call(context.Background(), req)
+	check(err)
+	fmt.Println(record.State, record.Result)
+
+	logOut()
+	check(worker.Wait())
+	check(node.Wait())
+	// Output: SUCCEEDED 5
+}
+
 // startReplica stands for a cluster that is already running.
 func startReplica() (url string, _ protocol.Credentials, stop func()) {
 	dir, err := os.MkdirTemp("", "skillcenter-example-")

@@ -99,7 +99,10 @@ func TestCopiesWithoutAnEndpointNeedAnInstance(t *testing.T) {
 			Heartbeat: "/api/sc/node/heartbeat", Skills: "/api/sc/node/pod-1~b/skills", KB: "/api/sc/node/pod-1~b/kb",
 			Scene: "/api/sc/node/pod-1~b/scene", Roster: "/api/sc/node/pod-1~b/roster", Summary: "/api/sc/node/pod-1~b/summary",
 		},
-		MQTT: protocol.MQTT{Inbox: "ooder/node/pod-1~b/inbox", Calls: "ooder/node/pod-1~b/calls", Results: "ooder/node/pod-1~b/results"},
+		MQTT: protocol.MQTT{
+			URLs:  []string{c.Replicas[0].MQTTURL()},
+			Inbox: "ooder/node/pod-1~b/inbox", Calls: "ooder/node/pod-1~b/calls", Results: "ooder/node/pod-1~b/results",
+		},
 	})
 }
 

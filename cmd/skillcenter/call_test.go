@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/client/trial"
 	"github.com/skillcenter/skillcenter/protocol"
+	"github.com/skillcenter/skillcenter/replica"
 	"github.com/skillcenter/skillcenter/replica/replicatest"
 )
 
@@ -42,9 +43,11 @@ func forwarding(t *testing.T) (sh shell, sidecar *process, runs *atomic.Int64) {
 		}
 	}))
 	t.Cleanup(service.Close)
-	sh = newShell(t).at(replicatest.Start(t, 1))
+	// The broker that it names is not one, so only --mqtt can work.
+	c := replicatest.Start(t, 1, func(cfg *replica.Config) { cfg.MQTTURL = "mqtt://" + service.Listener.Addr().String() })
+	sh = newShell(t).at(c)
 	sh.write("pay.yaml", paySkill)
-	sidecar = sh.start("node", "--sys-id", "pay", "--port", "1", "--skills", "pay.yaml", "--forward", service.URL)
+	sidecar = sh.start("node", "--sys-id", "pay", "--port", "1", "--skills", "pay.yaml", "--forward", service.URL, "--mqtt", c.Replicas[0].MQTTAddr())
 	sidecar.prints("is live")
 	return sh, sidecar, runs
 }

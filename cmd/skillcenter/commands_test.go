@@ -125,7 +125,7 @@ func TestFailuresExit1AndWrongUsageExits2(t *testing.T) {
 	bare.with("SC_SECRET="+secret).start("node", "--sys-id", "a", "--port", "1").exits(1, "activate")
 	bare.with("SC_ADMIN_TOKEN=" + cluster.Credentials.AdminToken).start("skills").exits(0)
 	sh.write("bad.yaml", "name: no id")
-	sh.start("node", "--sys-id", "a", "--port", "1", "--skills", "bad.yaml").exits(1, "bad.yaml: line 1: skillId is required")
+	sh.start("node", "--sys-id", "a", "--port", "1", "--skills", "bad.yaml").exits(1, "bad.yaml: line 1: not a known format")
 	other := httptest.NewServer(http.NotFoundHandler())
 	defer other.Close()
 	sh.start("status", "--addr", other.URL).exits(1, "not skillcenter's", "hint: name a running replica")

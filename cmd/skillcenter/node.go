@@ -35,6 +35,7 @@ With --forward it also takes the node's calls, and POSTs each to the service.`,
 	}
 	o.nodeFlags(cmd.Flags())
 	o.flags(cmd)
+	o.mqttFlag(cmd)
 	logger := logFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := o.complete(cmd, args); err != nil {
@@ -87,16 +88,21 @@ func (o *nodeOptions) nodeFlags(f *pflag.FlagSet) {
 	o.Port = f.Int("port", 0, "the service's port (required)")
 	f.StringVar(&o.Instance, "instance", "", "`name` that tells apart copies with the same --sys-id and --port")
 	o.Endpoint = f.String("endpoint", "", "`URL` at which consumers reach the service")
-	f.StringArrayVar(&o.paths, "skills", nil, "JSON or YAML files of skills, or folders of them; more `PATH`s may follow")
+	f.StringArrayVar(&o.paths, "skills", nil, "skill files in any format that import reads, or folders of them; more `PATH`s may follow")
 	f.StringVar(&o.check, "check", "", "heartbeat only while a GET of this `URL` gives a 2xx status")
 	f.StringVar(&o.forward, "forward", "", "take the node's calls, and POST each to this `URL`")
 	f.IntVar(&o.worker.Concurrency, "concurrency", client.DefaultConcurrency, "how many `calls` are forwarded at a time")
 	f.DurationVar(&o.worker.Grace, "grace", protocol.DefaultCallTimeout, "how long stopping waits for forwarded calls")
-	o.Labels = labels{}
-	f.Var(labels(o.Labels), "label", "a label that resolve can select by; may be repeated")
-	o.Weight = f.Int("weight", protocol.DefaultWeight, "share of the traffic, from 1 to 1000")
-	o.Ephemeral = f.Bool("ephemeral", false, "delete the node at logout, or after 5 minutes offline")
-	f.BoolVar(&o.Takeover, "takeover", false, "displace a live node with the same id, at the start only")
+	placementFlags(f, &o.NodeConfig, false)
+}
+
+// placementFlags are those that every command which runs a node has.
+func placementFlags(f *pflag.FlagSet, n *client.NodeConfig, ephemeral bool) {
+	n.Labels = labels{}
+	f.Var(labels(n.Labels), "label", "a label that resolve can select by; may be repeated")
+	n.Weight = f.Int("weight", protocol.DefaultWeight, "share of the traffic, from 1 to 1000")
+	n.Ephemeral = f.Bool("ephemeral", ephemeral, "delete the node at logout, or after 5 minutes offline")
+	f.BoolVar(&n.Takeover, "takeover", false, "displace a live node with the same id, at the start only")
 }
 
 func (o *nodeOptions) complete(cmd *cobra.Command, args []string) (err error) {

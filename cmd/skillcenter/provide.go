@@ -32,6 +32,7 @@ A server that crashes is restarted. Run this twice, and the server is highly ava
 	}
 	o.provideFlags(cmd.Flags())
 	o.flags(cmd)
+	o.mqttFlag(cmd)
 	logger := logFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := o.complete(cmd, args); err != nil {
@@ -83,13 +84,4 @@ func (o *provideOptions) complete(cmd *cobra.Command, args []string) error {
 		return usageError{err}
 	}
 	return nil
-}
-
-// placementFlags are those that every command which runs a node has.
-func placementFlags(f *pflag.FlagSet, n *client.NodeConfig, ephemeral bool) {
-	n.Labels = labels{}
-	f.Var(labels(n.Labels), "label", "a label that resolve can select by; may be repeated")
-	n.Weight = f.Int("weight", protocol.DefaultWeight, "share of the traffic, from 1 to 1000")
-	n.Ephemeral = f.Bool("ephemeral", ephemeral, "delete the node at logout, or after 5 minutes offline")
-	f.BoolVar(&n.Takeover, "takeover", false, "displace a live node with the same id, at the start only")
 }

@@ -108,14 +108,20 @@ func TestSizes(t *testing.T) {
 
 func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "cli.md"))
+	pages, err := filepath.Glob(filepath.Join("..", "..", "docs", "*.md"))
 	must(t, err)
+	var manual []byte
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		must(t, err)
+		manual = append(manual, text...)
+	}
 	for _, cmd := range append(commands(), &cobra.Command{Use: "completion"}) {
 		names := []string{cmd.Name()}
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 		for _, name := range names {
 			if !regexp.MustCompile("`" + name + "[` ]").Match(manual) {
-				t.Errorf("docs/cli.md lacks %s of %s", name, cmd.Name())
+				t.Errorf("the manual lacks %s of %s", name, cmd.Name())
 			}
 		}
 	}

@@ -30,11 +30,15 @@ const (
 
 // target is the cluster that a command talks to, and where its secret is.
 type target struct {
-	addr, secretFile, dataDir string
+	addr, mqtt, secretFile, dataDir string
 }
 
 func (t *target) addrFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.addr, "addr", "", "comma-separated `URLs` of replicas (default $SC_ADDR, else http://"+defaultHTTP+")")
+}
+
+func (t *target) mqttFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&t.mqtt, "mqtt", variable("SC_MQTT_URLS"), "comma-separated `URLs` of brokers to try before those that the cluster names, or $SC_MQTT_URLS")
 }
 
 func (t *target) flags(cmd *cobra.Command) {
@@ -45,8 +49,13 @@ func (t *target) flags(cmd *cobra.Command) {
 
 func (t *target) connect(cred protocol.Credentials) (*client.Client, error) {
 	addrs := commaList(cmp.Or(t.addr, variable("SC_ADDR"), defaultHTTP))
-	c, err := client.New(client.Config{Addrs: addrs, AppToken: cred.AppToken, AdminToken: cred.AdminToken, RetryFor: commandRetry})
-	if err != nil {
+	c, err := client.New(client.Config{
+		Addrs: addrs, Brokers: commaList(t.mqtt), AppToken: cred.AppToken, AdminToken: cred.AdminToken, RetryFor: commandRetry,
+	})
+	switch {
+	case err != nil && t.mqtt != "":
+		return nil, usagef("--addr, --mqtt, SC_ADDR or SC_MQTT_URLS: %v", err)
+	case err != nil:
 		return nil, usagef("--addr or SC_ADDR: %v", err)
 	}
 	return c, nil
