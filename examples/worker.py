@@ -1,4 +1,4 @@
-"""A skillcenter worker on paho-mqtt 2. It reads SC_ADDR and SC_ACTIVATION_CODE, and provides text.shout."""
+"""A skillcenter worker on paho-mqtt. It reads SC_ADDR and SC_ACTIVATION_CODE, and provides text.shout."""
 import itertools, json, os, time, urllib.parse, urllib.request, uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -59,7 +59,7 @@ node, session = registered["nodeId"], api("POST", "login", activated["agentAccou
 api("PUT", f"{node}/skills", {"skills": [SKILL]}, session)
 
 seen, pool, brokers = {}, ThreadPoolExecutor(8), itertools.cycle(activated["bootstrap"]["mqtt"]["urls"])
-client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, client_id=process)  # one id for the life of the process
+client = mqtt.Client(client_id=process)  # one id for the life of the process
 client.username_pw_set(node, session)
 client.reconnect_delay_set(0.1, 0.5)
 client.on_connect = lambda *_: client.subscribe(f"ooder/node/{node}/calls", qos=1)

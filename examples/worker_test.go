@@ -3,6 +3,7 @@ package examples_test
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,11 +14,14 @@ import (
 
 func TestThePythonWorkerServesThroughTheLossOfEachReplica(t *testing.T) {
 	t.Parallel()
-	if err := exec.CommandContext(t.Context(), "python3", "-c", "from paho.mqtt.client import CallbackAPIVersion").Run(); err != nil {
-		t.Skip("it needs python3 with paho-mqtt 2")
+	pythons := slices.DeleteFunc([]string{"python3", "/usr/bin/python3"}, func(python string) bool {
+		return exec.CommandContext(t.Context(), python, "-c", "import paho.mqtt").Run() != nil
+	})
+	if len(pythons) == 0 {
+		t.Skip("it needs python3 with paho-mqtt")
 	}
 	cluster := replicatest.Start(t, 3)
-	worker := exec.CommandContext(t.Context(), "python3", "worker.py")
+	worker := exec.CommandContext(t.Context(), pythons[0], "worker.py")
 	worker.Env = append(os.Environ(), "SC_ADDR="+strings.Join(cluster.URLs(), ","), "SC_ACTIVATION_CODE="+cluster.Credentials.ActivationCode)
 	worker.Stderr = t.Output()
 	if err := worker.Start(); err != nil {
