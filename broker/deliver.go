@@ -93,7 +93,8 @@ func (c *conn) deliverAll() {
 		case <-c.life.Done():
 			return
 		}
-		for c.life.Err() == nil && c.deliverNext() {
+		for more := true; more && c.life.Err() == nil; {
+			more = c.deliverNext()
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (g target) samples(version byte) [][]byte {
 func (g target) survives(t *testing.T, version byte, loggedIn bool, data []byte) {
 	g.t, g.bystander.t = t, t
 	w := g.dial(0, version)
-	defer w.socket.Close()
+	defer func() { _ = w.socket.Close() }()
 	if loggedIn {
 		equal(t, "logging in", w.logIn(g.sender.token).ReasonCode, 0)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/skillcenter/skillcenter/jepsen/workload"
 )
 
-// NoNemesis, as the only nemesis, makes a run without faults.
+// NoNemesis makes a run without faults, if it is the only nemesis.
 const NoNemesis = "none"
 
 // maxDuration keeps a history in memory, and its deletions within those that the feed keeps.

@@ -48,5 +48,5 @@ func (t *turn) readResource(uri string) (*resourceText, error) {
 
 // resourceNotFound stands in for the SDK's, which quotes some URIs as Go does and JSON does not.
 func resourceNotFound(uri string) error {
-	return &jsonrpc.Error{Code: sdk.CodeResourceNotFound, Message: "there is no resource " + protocol.Quote(uri)}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "there is no resource " + protocol.Quote(uri)}
 }

@@ -15,10 +15,9 @@ import (
 )
 
 // ToolError is the reason of a skill's error that is the MCP server's own.
-const (
-	ToolError     protocol.Reason = "TOOL_ERROR"
-	toolErrorCode                 = "MCP001"
-)
+const ToolError protocol.Reason = "TOOL_ERROR"
+
+const toolErrorCode = "MCP001"
 
 type tool struct {
 	name       string

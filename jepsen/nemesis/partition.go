@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/skillcenter/skillcenter/jepsen/testbed"
 )
@@ -44,7 +45,7 @@ func cutOneWay(s *strike, r *testbed.Replica) error {
 func bridge(s *strike, r *testbed.Replica) error {
 	others := s.Cluster.Others(r)
 	s.Shuffle(len(others), func(a, b int) { others[a], others[b] = others[b], others[a] })
-	middle, sides := others[0], append(others[1:], r)
+	middle, sides := others[0], slices.Concat(others[1:], []*testbed.Replica{r})
 	return s.cut(bothWays(sides[:len(sides)/2], sides[len(sides)/2:]), testbed.AllPorts, fmt.Sprint("between the sides that ", middle.ID, " bridges"))
 }
 

@@ -70,14 +70,14 @@ func (c *center) begin(request string, opts ...client.Option) (callID string) {
 	return do(c, 0, protocol.RouteCall, req, opts...).CallID
 }
 
-func (c *center) refusal(request string, want protocol.Reason, opts ...client.Option) *protocol.Error {
+func (c *center) refusal(request string, want protocol.Reason, opts ...client.Option) protocol.Error {
 	c.t.Helper()
 	_, err := try(c, 0, protocol.RouteCall, parse[protocol.CallRequest](c.t, request), opts...)
 	refusal, is := errors.AsType[*protocol.Error](err)
 	if !is || refusal.Reason != want {
 		c.t.Fatalf("%.200s gave %v (%s), want %s", request, err, protocol.ReasonOf(err), want)
 	}
-	return refusal
+	return *refusal
 }
 
 // ends waits at the last replica for a call's result or reason, and the number of its attempts.

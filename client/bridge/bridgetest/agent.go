@@ -14,7 +14,10 @@ import (
 )
 
 // The revisions of MCP that tests use.
-const Older, Newest = "2025-03-26", "2026-07-28"
+const (
+	Older  = "2025-03-26"
+	Newest = "2026-07-28"
+)
 
 // Agent is the official SDK's client. It sends each request to the replica after the last.
 type Agent struct {

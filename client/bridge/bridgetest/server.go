@@ -20,8 +20,9 @@ const (
 	Tools = 9
 	// EchoSchema has a number that a float64 would round.
 	EchoSchema = `{"type":"object","properties":{"n":{"type":"integer","maximum":18446744073709551615}}}`
-	// Picture is the content of the tool of that name, and Failure that of the tool fail.
+	// Picture is the content of the tool of that name.
 	Picture = `[{"type":"text","text":"<a> & \"b\""},{"type":"image","mimeType":"image/png","data":"iVBORw0K"}]`
+	// Failure is the content of the tool fail.
 	Failure = `[{"type":"text","text":"no such city"},{"type":"image","mimeType":"image/png","data":"AAEC"}]`
 )
 
