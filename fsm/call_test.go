@@ -86,6 +86,29 @@ func TestOutcomesAreEvictedUnkeyedFirstAndKeysStay(t *testing.T) {
 	equal(t, "the call of an evicted key", r.do(starting("again", "ka", a)).Call.ID, "a")
 }
 
+func TestKeyedOutcomesCannotCrowdOutOnesThatHaveJustEnded(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	a := r.worker()
+	tx := begin(r.State())
+	tx.budget = r.budget
+	const size = 1 << 20
+	result := make([]byte, size)
+	end := func(id, key string) {
+		tx.run(Actor{}, starting(id, key, a))
+		tx.run(Actor{}, ending(id, result[len(id):]))
+	}
+	for i := range protocol.MaxOutcomeBytes / size {
+		end(fmt.Sprint("k", i), fmt.Sprint(i))
+	}
+	for i := range 200 {
+		end(fmt.Sprint("u", i), "")
+		equal(t, "whether a recent outcome is kept", tx.Ending(fmt.Sprint("u", max(0, i-16))) != nil, true)
+		equal(t, "the bytes kept", tx.CallCounts().OutcomeBytes, protocol.MaxOutcomeBytes)
+	}
+	equal(t, "whether a newer keyed outcome is kept", tx.Ending("k40") != nil, true)
+}
+
 func TestCallsStayWithinTheirQuotas(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -5,6 +5,13 @@ import "github.com/skillcenter/skillcenter/protocol"
 // maxUnkeyed is how many ended calls without a key are remembered.
 const maxUnkeyed = 100_000
 
+// unkeyedShare of the outcomes' bytes is safe from keyed ones. Without it, in a store
+// that those have filled, each ending would evict the last before its caller had read it.
+const unkeyedShare = protocol.MaxOutcomeBytes / 4
+
+// The prefixes of State.evictable.
+const unkeyedTurn, keyedTurn = "0", "1"
+
 // Ending is how a call ended, as JSON. It failed if it has an Error.
 type Ending struct {
 	Result  []byte `cbor:"1,keyasint,omitempty"`
@@ -24,16 +31,28 @@ func (o *outcome) key() string { return o.CallID }
 func (*outcome) free()         {}
 
 func (o *outcome) index(tx *txn, present bool) {
-	turn := "0"
-	if o.Keyed {
-		turn = "1"
-	}
-	tx.evictable.set(tx, turn+numberKey(o.Seq), o, present)
 	size := int64(len(o.CallID) + len(o.Ending.Result) + len(o.Ending.Content) + len(o.Ending.Error))
 	if !present {
 		size = -size
 	}
+	turn := keyedTurn
+	if !o.Keyed {
+		turn = unkeyedTurn
+		tx.tally.unkeyedBytes += size
+	}
+	tx.evictable.set(tx, turn+numberKey(o.Seq), o, present)
 	tx.tally.outcomeBytes += size
+}
+
+// nextEvicted needs there to be an outcome.
+func (tx *txn) nextEvicted() *outcome {
+	if tx.tally.unkeyedBytes <= unkeyedShare {
+		for oldest := range tx.evictable.under(keyedTurn) {
+			return oldest
+		}
+	}
+	_, oldest, _ := tx.evictable.m.Min()
+	return oldest
 }
 
 // Ending is nil for a call that has not ended, or whose outcome has been evicted.
@@ -47,8 +66,7 @@ func (s *State) Ending(callID string) *Ending {
 func (tx *txn) endCall(c Call, e Ending) {
 	// Room is made first, so that the newest outcome is there for those who wait for it.
 	for tx.tally.outcomeBytes+int64(len(c.ID)+len(e.Result)+len(e.Content)+len(e.Error)) > protocol.MaxOutcomeBytes && tx.evictable.len() > 0 {
-		_, oldest, _ := tx.evictable.m.Min()
-		tx.outcomes.remove(tx, oldest)
+		tx.outcomes.remove(tx, tx.nextEvicted())
 	}
 	tx.meta.Ledger.CallSeq++
 	c.Work, c.EndedAt, c.Failed, c.Seq = nil, tx.now(), e.Error != nil, tx.meta.Ledger.CallSeq

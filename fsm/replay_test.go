@@ -28,7 +28,7 @@ func derived(s *State) string {
 		keysOf(&s.callsByKey, stored), keysOf(&s.callEvents, stored), keysOf(&s.pending, stored), keysOf(&s.unkeyed, stored),
 		keysOf(&s.keysByOwner, stored), keysOf(&s.workByOwner, stored), keysOf(&s.evictable, stored),
 		keysOf(&s.feed, stored), keysOf(&s.tombstones, stored), keysOf(&s.due, func(c chore) string { return fmt.Sprint(c) }),
-	}, s.tally.bytes, s.tally.registered, s.tally.outcomeBytes)
+	}, s.tally.bytes, s.tally.registered, [2]int64{s.tally.outcomeBytes, s.tally.unkeyedBytes})
 }
 
 func checkReferences(t *rapid.T, s *State) {

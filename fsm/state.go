@@ -92,6 +92,7 @@ type tally struct {
 	bytes        int64
 	registered   int
 	outcomeBytes int64
+	unkeyedBytes int64           // of outcomeBytes
 	touched      [kindCount]bool // by the current entry
 }
 
