@@ -41,11 +41,16 @@ func (who *caller) owner() string {
 	return "subject:" + who.actor.Name
 }
 
+// caller keeps a token that is limited to some skills from agents, which may do anything.
+func (c *Call) caller() gateway.Caller {
+	may := func(skillID string) bool { return !c.who.limited() || skillID != "" && c.who.sees(skillID) }
+	return gateway.Caller{Actor: c.who.actor, Owner: c.who.owner(), View: c.s.viewOf(c.who), May: may}
+}
+
 // Invoke makes a call, and unless it is async waits for its outcome.
 func (c *Call) Invoke(ctx context.Context, req *protocol.CallRequest) (protocol.CallRecord, error) {
 	defer func() { c.state = c.s.cluster.State() }()
-	who := gateway.Caller{Actor: c.who.actor, Owner: c.who.owner(), View: c.s.viewOf(c.who)}
-	call, notices, err := c.s.gateway.Start(ctx, who, req)
+	call, notices, err := c.s.gateway.Start(ctx, c.caller(), req)
 	if err != nil {
 		return protocol.CallRecord{}, err
 	}
@@ -75,7 +80,7 @@ func (c *Call) GetCall(ctx context.Context, req *protocol.GetCallRequest) (proto
 	defer func() { c.state = c.s.cluster.State() }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := c.s.gateway.Find(ctx, c.who.owner(), req.CallID); err != nil {
+	if err := c.s.gateway.Find(ctx, c.caller(), req.CallID); err != nil {
 		return protocol.CallRecord{}, err
 	}
 	defer context.AfterFunc(c.s.life, cancel)()

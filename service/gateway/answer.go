@@ -7,6 +7,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/protocol/contract"
@@ -51,7 +54,8 @@ func (g *Gateway) Judge(nodeID string, message []byte, catchUp func() error) (*f
 		CallID  string `json:"callId"`
 		Attempt int    `json:"attempt"`
 	}
-	if protocol.Unmarshal(message, &head) != nil || head.CallID == "" {
+	// Leniently, so that an answer with bad text fails its call at once.
+	if json.Unmarshal(message, &head, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil || head.CallID == "" {
 		return nil, nil //nolint:nilerr // it names no call
 	}
 	// The attempt may have been delivered by a replica that is ahead of this one.

@@ -44,6 +44,7 @@ func TestWrongAnswerOrNoneFailsTheCall(t *testing.T) {
 	n := c.node("n", `{'skillId':'pay','outputSchema':{'type':'string'}}`)
 	w := n.work(0)
 	for _, fields := range []string{
+		`'result':'\ud83d'`, `'result':'','result':''`,
 		`'result':1`, `'content':[]`, `'error':'text'`, `'result':'','content':{}`, `'result':'` + strings.Repeat("a", protocol.MaxPayloadBytes) + `'`,
 	} {
 		id := c.begin(pay)
@@ -132,4 +133,18 @@ func TestLostNodesCallsMoveOnlyIfTheyWereIdempotentWhenMade(t *testing.T) {
 			c.ends(paid, "PROVIDER_LOST after 1")
 		})
 	}
+}
+
+func TestLostCallMovesToAProviderWithAnAdapter(t *testing.T) {
+	t.Parallel()
+	c := start(t, 1)
+	old := c.node("old", `{'skillId':'s','version':'1','idempotent':true}`).work(0)
+	heir := c.node("heir", `{'skillId':'s','version':'2','adapters':[{'from':'^1','renameArguments':{'a':'b'},'renameResult':{'b':'a'}}]}`).work(0)
+	id := c.begin(`{'skillId':'s','version':'^1','arguments':{'a':1}}`)
+	old.take()
+	do(c, 0, protocol.RouteEvictNode, protocol.NodeRequest{NodeID: old.id})
+	in := heir.take()
+	equal(t, "the arguments", in.Arguments, "{'b':1}")
+	heir.answer(in, `'result':{'b':2}`)
+	c.ends(id, "{'a':2} after 2")
 }

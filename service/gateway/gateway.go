@@ -44,6 +44,8 @@ type Caller struct {
 	// Owner is the same for the credentials that share calls and keys, and for no others.
 	Owner string
 	View  View
+	// May is whether it may call a skill, and see what came of that. The empty id stands for an agent.
+	May func(skillID string) bool
 }
 
 // Gateway is one replica's part in calls.

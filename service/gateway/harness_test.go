@@ -10,12 +10,17 @@ import (
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
+	"go.uber.org/goleak"
 
 	"github.com/skillcenter/skillcenter/client"
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/replica"
 	"github.com/skillcenter/skillcenter/replica/replicatest"
 )
+
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/hashicorp/memberlist.(*Memberlist).probeNode"))
+}
 
 // patience only keeps a test that has failed from hanging.
 const patience = time.Minute

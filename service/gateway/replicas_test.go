@@ -99,7 +99,10 @@ func BenchmarkCall(b *testing.B) {
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "calls/s")
 			b.ReportMetric(times[b.N/2].Seconds()*1000, "p50-ms")
 			b.ReportMetric(times[b.N*99/100].Seconds()*1000, "p99-ms")
-			stats := do(c, 0, protocol.RouteStats, protocol.Empty{})
+			stats := do(c, 2, protocol.RouteStats, protocol.Empty{})
+			if stats.Calls.Pending > 0 || stats.Calls.Ended > 100_000 || stats.Calls.OutcomeBytes > protocol.MaxOutcomeBytes {
+				b.Errorf("the calls are over their budgets: %+v", stats.Calls)
+			}
 			b.ReportMetric(float64(stats.StateBytes+stats.Calls.OutcomeBytes)/(1<<20), "state-MiB")
 		})
 	}

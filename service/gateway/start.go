@@ -33,6 +33,9 @@ type start struct {
 
 // Start commits a call, or finds the one that has its key. The request must have passed protocol.Check.
 func (g *Gateway) Start(ctx context.Context, who Caller, req *protocol.CallRequest) (*fsm.Call, []Notice, error) {
+	if req.AgentID != "" && !who.May("") {
+		return nil, nil, protocol.Errorf(protocol.Forbidden, "a token that is limited to some skills cannot call an agent").WithField("agentId")
+	}
 	s := &start{Gateway: g, who: who, req: req}
 	if err := s.describe(); err != nil {
 		return nil, nil, err
@@ -107,6 +110,9 @@ func (s *start) commit(ctx context.Context, chosen choice) (fsm.Result, error) {
 }
 
 func (s *start) match(first *fsm.Call) error {
+	if !s.who.May(first.Row.SkillID) { // another token of the same name made it
+		return protocol.Errorf(protocol.Forbidden, "the key %s was used for a call that this token may not see", protocol.Quote(first.Key)).WithField("idempotencyKey")
+	}
 	if bytes.Equal(first.Fingerprint, s.call.Fingerprint) {
 		return nil
 	}

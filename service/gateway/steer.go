@@ -123,17 +123,24 @@ func lost(c *fsm.Call, node presence) *fsm.Step {
 	return failed(c, protocol.Errorf(protocol.ProviderLost, "%s, which may have run", cause).WithHint("find out whether it did before you call again"))
 }
 
-// retry keeps to the line of the last attempt. It prefers a node that has not had the call, then any but the last.
+// retry keeps to the line of the last attempt, unless that has no provider and the caller
+// named a range, which says what else will do. It prefers a node that has not had the call, then any but the last.
 func (p *pilot) retry(state *fsm.State, c *fsm.Call) *fsm.Step {
 	var target protocol.ResolveRequest
 	if protocol.Unmarshal(c.Work.Target, &target) != nil {
 		return nil // Start wrote it, and the deadline ends the call
 	}
-	for _, avoid := range [][]string{append([]string{c.NodeID}, c.Work.Tried...), {c.NodeID}, nil} {
-		narrowed := target
-		narrowed.Exclude = slices.Concat(target.Exclude, avoid)
-		if chosen, err := (chooser{p.Gateway, state, p.cfg.View, narrowed, c.Work.Arguments}).choose(func(r fsm.Row) bool { return sameLine(r, c.Row) }); err == nil {
-			return &fsm.Step{CallID: c.ID, Attempt: c.Attempts, Waiting: true, Next: &chosen.Attempt}
+	scopes := []func(fsm.Row) bool{func(r fsm.Row) bool { return sameLine(r, c.Row) }}
+	if target.Version != "" {
+		scopes = append(scopes, func(r fsm.Row) bool { return r.SkillID == c.Row.SkillID })
+	}
+	for _, within := range scopes {
+		for _, avoid := range [][]string{append([]string{c.NodeID}, c.Work.Tried...), {c.NodeID}, nil} {
+			narrowed := target
+			narrowed.Exclude = slices.Concat(target.Exclude, avoid)
+			if chosen, err := (chooser{p.Gateway, state, p.cfg.View, narrowed, c.Work.Arguments}).choose(within); err == nil {
+				return &fsm.Step{CallID: c.ID, Attempt: c.Attempts, Waiting: true, Next: &chosen.Attempt}
+			}
 		}
 	}
 	return nil

@@ -38,14 +38,14 @@ func (g *Gateway) Finish(ctx context.Context, c *fsm.Call) (protocol.CallRecord,
 	}
 }
 
-// Find fails unless the owner has that call.
-func (g *Gateway) Find(ctx context.Context, owner, callID string) error {
+// Find fails unless the caller has that call.
+func (g *Gateway) Find(ctx context.Context, who Caller, callID string) error {
 	if g.cluster.State().Call(callID) == nil { // it may have been made a moment ago, elsewhere
 		if err := g.cluster.Sync(ctx); err != nil {
 			return err
 		}
 	}
-	if c := g.cluster.State().Call(callID); c == nil || c.Owner != owner {
+	if c := g.cluster.State().Call(callID); c == nil || c.Owner != who.Owner || !who.May(c.Row.SkillID) {
 		return protocol.Errorf(protocol.NotFound, "this caller has no call %s", callID).
 			WithHint(fmt.Sprintf("a call without a key is forgotten within %s of its end", unkeyedLife))
 	}
