@@ -12,9 +12,21 @@ import (
 // Func runs one call, whose arguments the center has checked. Its context ends at the call's deadline.
 //
 // A *protocol.Error in the chain of its error is the skill's coded error, and
-// Reply.Content goes with it. If that is retryable, the call may be run again.
-// Any other error, or a panic, is a PROVIDER_FAILED that is not retried.
+// Reply.Content goes with it. Any other error, or a panic, is a PROVIDER_FAILED.
+// Only an error from Retry has the call run again: one that the function got from
+// a call of its own may be retryable, and says nothing of what the function has done.
 type Func func(ctx context.Context, call *protocol.Invocation) (Reply, error)
+
+// Retry is a Func's error that asks for the call to be run again, as e.Retry's AfterMs and MaxAttempts say.
+func Retry(e *protocol.Error) error {
+	again := *e
+	again.Retry.Retryable = true
+	return retryRequest{&again}
+}
+
+type retryRequest struct{ error }
+
+func (r retryRequest) Unwrap() error { return r.error }
 
 // Reply is what a skill gives. Content is optional: a list of MCP content blocks.
 type Reply struct{ Result, Content protocol.JSON }
@@ -53,6 +65,9 @@ func answerTo(call *protocol.Invocation, reply Reply, failure error) []byte {
 	}
 	if coded, is := errors.AsType[*protocol.Error](failure); is {
 		a.Error = new(*coded).WithDetails(protocol.Details{})
+		if _, asked := errors.AsType[retryRequest](failure); !asked {
+			a.Error.Retry = protocol.Retry{}
+		}
 	} else if failure != nil {
 		a.Error = protocol.Errorf(protocol.ProviderFailed, "%s", strings.ToValidUTF8(failure.Error(), "\uFFFD"))
 	} else if len(reply.Result) > 0 {

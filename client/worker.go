@@ -165,7 +165,7 @@ func (w *Worker) answer(ctx context.Context, call *protocol.Invocation, admitted
 	if !admitted {
 		busy := protocol.Errorf(protocol.RateLimited, "node %s is busy, and did not run the call", w.node.id)
 		busy.Retry.MaxAttempts = busyAttempts
-		return answerTo(call, Reply{}, busy)
+		return answerTo(call, Reply{}, Retry(busy))
 	}
 	select {
 	case w.slots <- struct{}{}:

@@ -97,7 +97,6 @@ func TestWhatAFuncReturnsReachesTheCaller(t *testing.T) {
 			return client.Funcs{}.Handle(ctx, call)
 		}
 		own := protocol.Errorf(protocol.Reason(in.Do), "the skill's own")
-		own.Retry.MaxAttempts = 1
 		return client.Reply{Content: content}, fmt.Errorf("wrapped: %w", own)
 	}})
 	for do, want := range map[string]string{

@@ -27,9 +27,9 @@ func TestResultsFailuresAndWarningsReachTheModel(t *testing.T) {
 			return client.Reply{Result: protocol.JSON("[9007199254740993]")}, nil
 		},
 		"busy": func(context.Context, *protocol.Invocation) (client.Reply, error) {
-			return client.Reply{}, &protocol.Error{
-				Code: "RAT042", Reason: "BUSY", Message: "full", Hint: "come back", Retry: protocol.Retry{Retryable: true, AfterMs: 700, MaxAttempts: 1},
-			}
+			return client.Reply{}, client.Retry(&protocol.Error{
+				Code: "RAT042", Reason: "BUSY", Message: "full", Hint: "come back", Retry: protocol.Retry{AfterMs: 700, MaxAttempts: 1},
+			})
 		},
 	}.Handle)
 	if got := c.agent("/mcp", bridgetest.Older).Call("list", "null"); got.StructuredContent != nil || bridgetest.Text(got) != "[9007199254740993]" {

@@ -91,7 +91,7 @@ func (s *shift) handle(ctx context.Context, call *protocol.Invocation) (client.R
 		return client.Reply{}, fmt.Errorf("the MCP server has no tool for the skill %s", protocol.Quote(call.SkillID))
 	}
 	if s.server.life.Err() != nil {
-		return client.Reply{}, protocol.Errorf(protocol.NotReady, "the MCP server is down, and did not get the call")
+		return client.Reply{}, client.Retry(protocol.Errorf(protocol.NotReady, "the MCP server is down, and did not get the call"))
 	}
 	t := known.(tool)
 	result, err := s.server.call(ctx, t.name, call.Arguments)
@@ -100,10 +100,10 @@ func (s *shift) handle(ctx context.Context, call *protocol.Invocation) (client.R
 		s.server.noteChange() // a list will tell whether it is down
 		s.cfg.Node.Logger.Warn("a call got no answer", "tool", t.name, "call", call.CallID, "cause", err)
 		lost := protocol.Errorf(protocol.ProviderLost, "the MCP server was lost during the call, which may have run")
-		if lost.Retry.Retryable = t.idempotent; !t.idempotent {
-			lost.Hint = "find out whether it did before you call again"
+		if t.idempotent {
+			return client.Reply{}, client.Retry(lost)
 		}
-		return client.Reply{}, lost
+		return client.Reply{}, lost.WithHint("find out whether it did before you call again")
 	case err != nil:
 		return client.Reply{}, &protocol.Error{Code: toolErrorCode, Reason: ToolError, Message: err.Error()}
 	case result.IsError:

@@ -42,7 +42,11 @@ func Forward(address string) (client.Func, error) {
 		case len(body) > protocol.MaxPayloadBytes:
 			return reply, fmt.Errorf("the service's reply is over the limit of %d bytes", protocol.MaxPayloadBytes)
 		case resp.StatusCode/100 != 2:
-			return reply, errorOf(resp, body)
+			failure := errorOf(resp, body)
+			if failure.Retry.Retryable {
+				return reply, client.Retry(failure)
+			}
+			return reply, failure
 		case len(body) > 0 && !protocol.JSON(body).IsValid():
 			return reply, fmt.Errorf("the service's reply is not JSON: %s", protocol.Quote(string(body)))
 		}
@@ -53,7 +57,7 @@ func Forward(address string) (client.Func, error) {
 // unanswered is retryable only if the call certainly never reached the service.
 func unanswered(cause error) error {
 	if op, is := errors.AsType[*net.OpError](cause); is && op.Op == "dial" {
-		return protocol.Errorf(protocol.NotReady, "the service is unreachable: %v", cause)
+		return client.Retry(protocol.Errorf(protocol.NotReady, "the service is unreachable: %v", cause))
 	}
 	return fmt.Errorf("the service gave no whole reply, and may have run the call: %w", cause)
 }
@@ -72,7 +76,9 @@ func errorOf(resp *http.Response, body []byte) *protocol.Error {
 	case http.StatusTooManyRequests:
 		reason = protocol.RateLimited
 	case http.StatusServiceUnavailable:
-		reason = protocol.NotReady
+		if resp.Header.Get("Retry-After") != "" { // a bare one may be a proxy's, after the work was done
+			reason = protocol.NotReady
+		}
 	}
 	err := protocol.Errorf(reason, "the service answered %d %s", resp.StatusCode, protocol.Quote(string(bytes.TrimSpace(body))))
 	if resp.StatusCode == http.StatusConflict {

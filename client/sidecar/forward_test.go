@@ -15,7 +15,7 @@ import (
 
 func TestForwardMapsAReplyAndRetriesOnlyWhatDidNotRun(t *testing.T) {
 	t.Parallel()
-	const dropped, down = -1, -2
+	const dropped, down, bare = -1, -2, "upstream reset"
 	for _, c := range []struct {
 		status     int
 		body, want string
@@ -29,6 +29,7 @@ func TestForwardMapsAReplyAndRetriesOnlyWhatDidNotRun(t *testing.T) {
 		{409, ``, `BIZ000 false`},
 		{429, ``, `RAT001 true 2000`},
 		{503, ``, `SRV004 true 2000`},
+		{503, bare, `SRV006 false`},
 		{500, `{"error":"oops"}`, `SRV006 false`},
 		{402, `{"error":{"code":"BIZ101","message":"no funds"}}`, `BIZ101 false 0 no funds`},
 		{dropped, ``, `plain the service gave no whole reply`},
@@ -38,7 +39,9 @@ func TestForwardMapsAReplyAndRetriesOnlyWhatDidNotRun(t *testing.T) {
 			if c.status == dropped {
 				panic(http.ErrAbortHandler)
 			}
-			w.Header().Set("Retry-After", "2")
+			if c.body != bare {
+				w.Header().Set("Retry-After", "2")
+			}
 			w.Header().Set("Location", "/")
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)

@@ -94,6 +94,9 @@ func (t *Trial) timed(ctx context.Context, arguments protocol.JSON) (protocol.Ca
 	call, began := t.call, time.Now()
 	call.Arguments = arguments
 	record, err := t.client.Call(ctx, call)
+	if err == nil && record.Version != t.Skill.Version {
+		err = fmt.Errorf("no worker took version %s, and %s answered through an adapter", t.Skill.Version, record.Version)
+	}
 	return record, time.Since(began), err
 }
 
