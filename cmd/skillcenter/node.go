@@ -41,16 +41,12 @@ With --forward it also takes the node's calls, and POSTs each to the service.`,
 		if err := o.complete(cmd, args); err != nil {
 			return err
 		}
-		cred, err := o.credentials(func(c protocol.Credentials) bool { return c.ActivationCode != "" })
-		if err != nil {
-			return needing(varActivation, err)
-		}
-		c, err := o.connect(protocol.Credentials{})
+		c, err := o.connectNode(&o.NodeConfig)
 		if err != nil {
 			return err
 		}
 		defer c.Close()
-		o.ActivationCode, o.Logger = cred.ActivationCode, logger(cmd.ErrOrStderr())
+		o.Logger = logger(cmd.ErrOrStderr())
 		if err := o.live(cmd.Context(), c, cmd.OutOrStdout()); cmd.Context().Err() == nil {
 			return err
 		}

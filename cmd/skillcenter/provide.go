@@ -38,16 +38,12 @@ A server that crashes is restarted. Run this twice, and the server is highly ava
 		if err := o.complete(cmd, args); err != nil {
 			return err
 		}
-		cred, err := o.credentials(func(c protocol.Credentials) bool { return c.ActivationCode != "" })
-		if err != nil {
-			return needing(varActivation, err)
-		}
-		c, err := o.connect(protocol.Credentials{})
+		c, err := o.connectNode(&o.Node)
 		if err != nil {
 			return err
 		}
 		defer c.Close()
-		o.Node.ActivationCode, o.Node.Logger, o.Stderr = cred.ActivationCode, logger(cmd.ErrOrStderr()), cmd.ErrOrStderr()
+		o.Node.Logger, o.Stderr = logger(cmd.ErrOrStderr()), cmd.ErrOrStderr()
 		o.OnLive = func(nodeID string, tools int) {
 			fmt.Fprintf(cmd.OutOrStdout(), "Node %s is live. Tools provided: %d.\n", nodeID, tools)
 		}

@@ -61,6 +61,16 @@ func (t *target) connect(cred protocol.Credentials) (*client.Client, error) {
 	return c, nil
 }
 
+// connectNode gives a node its activation code, and its client no other credential.
+func (t *target) connectNode(n *client.NodeConfig) (*client.Client, error) {
+	cred, err := t.credentials(func(c protocol.Credentials) bool { return c.ActivationCode != "" })
+	if err != nil {
+		return nil, needing(varActivation, err)
+	}
+	n.ActivationCode = cred.ActivationCode
+	return t.connect(protocol.Credentials{})
+}
+
 // credentialVariables are the credentials that the environment sets. The others are empty.
 func credentialVariables() (cred protocol.Credentials, err error) {
 	read := func(name string) string {
