@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/hashicorp/raft"
 )
 
 func TestFormingWaitsForTheExpectedNumber(t *testing.T) {
@@ -133,6 +135,26 @@ func TestWipedReplicaReplacesItsFormerSelf(t *testing.T) {
 	if !has(fresh, "kept") {
 		t.Error("the replacement lacks earlier data")
 	}
+}
+
+func TestVoterThatMissedAPromotionVotesForTheNewcomer(t *testing.T) {
+	t.Parallel()
+	g := formed(t, 3, nil)
+	_, absent := g.roles()
+	g.crash(absent)
+	founders := slices.Clone(g.replicas)
+	newcomers := []*Cluster{g.start("r4", 0), g.start("r5", 0)}
+	for _, c := range newcomers {
+		eventually(t, "both promotions", func() bool {
+			servers := c.transport.servers()
+			return len(servers) == 5 && !slices.ContainsFunc(servers, func(s raft.Server) bool { return s.Suffrage != raft.Voter })
+		})
+	}
+	for _, c := range founders {
+		g.crash(c)
+	}
+	g.start(absent.ReplicaID(), 0)
+	put(t, g.leader(), "by three of five")
 }
 
 func TestDuplicateIDDoesNotDisplaceALivingMember(t *testing.T) {

@@ -34,7 +34,8 @@ type transport struct {
 	ctx  context.Context
 	raft atomic.Pointer[raft.Raft] // set once Raft, which needs the transport first, exists
 
-	pushers   sync.WaitGroup
+	helpers   sync.WaitGroup
+	closed    chan struct{}
 	mu        sync.Mutex
 	followers map[raft.ServerID]*follower
 }
@@ -52,6 +53,7 @@ type follower struct {
 func newTransport(ctx context.Context, stream raft.StreamLayer, timeout time.Duration, log hclog.Logger) *transport {
 	return &transport{
 		ctx:       ctx,
+		closed:    make(chan struct{}),
 		followers: map[raft.ServerID]*follower{},
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream: stream, Logger: log, Timeout: timeout,
@@ -175,7 +177,7 @@ func (t *transport) pushCommit() {
 		req.PrevLogEntry, req.PrevLogTerm, req.LeaderCommitIndex = f.match, f.matchTerm, min(commit, f.match)
 		// Tried once: if it is lost, Raft's timer makes up for it.
 		f.pushing, f.told = true, req.LeaderCommitIndex
-		t.pushers.Go(func() {
+		t.helpers.Go(func() {
 			_ = t.send(id, &req, &raft.AppendEntriesResponse{})
 			t.update(id, &req, func(f *follower) { f.pushing = false })
 			t.pushCommit()
@@ -224,30 +226,11 @@ func (t *transport) InstallSnapshot(id raft.ServerID, addr raft.ServerAddress, r
 	return errNotLeading
 }
 
-// RequestPreVote does not lose an election round to a pooled connection that has died.
-func (t *transport) RequestPreVote(id raft.ServerID, addr raft.ServerAddress, req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse) error {
-	return pastDeadConns(func() error { return t.NetworkTransport.RequestPreVote(id, addr, req, resp) })
-}
-
-// RequestVote is retried like RequestPreVote.
-func (t *transport) RequestVote(id raft.ServerID, addr raft.ServerAddress, req *raft.RequestVoteRequest, resp *raft.RequestVoteResponse) error {
-	return pastDeadConns(func() error { return t.NetworkTransport.RequestVote(id, addr, req, resp) })
-}
-
-// pastDeadConns repeats a call that fails at once, until it must have had a new connection.
-func pastDeadConns(call func() error) error {
-	start := time.Now()
-	err := call()
-	for i := 0; err != nil && i < raftPool && time.Since(start) < redialPause; i++ {
-		err = call()
-	}
-	return err
-}
-
-// wait returns once no push is running. The transport's context must have ended.
+// wait ends the transport's own goroutines, and is called once. Its context must have ended.
 func (t *transport) wait() {
+	close(t.closed)
 	t.mu.Lock() // a pushCommit that saw the context alive has now started its pushes
 	clear(t.followers)
 	t.mu.Unlock()
-	t.pushers.Wait()
+	t.helpers.Wait()
 }
