@@ -54,9 +54,9 @@ func (c *Claim) index(tx *txn, present bool) {
 		tx.groups.set(tx, joinKey(c.Scene.GroupID, c.ID, c.NodeID), c, present)
 	}
 	var latest *Claim
-	tx.claimsByRev.m.Descend(subject+"\x01", func(key string, last *Claim) bool {
+	tx.claimsByRev.rows.m.Descend(subject+"\x01", func(key string, last row) bool {
 		if strings.HasPrefix(key, joinKey(subject, "")) {
-			latest = last
+			latest = last.record.(*Claim)
 		}
 		return false
 	})

@@ -87,8 +87,8 @@ func (s *State) Changed(kind Kind) <-chan struct{} { return s.changed[kind] }
 func (s *State) Horizon(kind Kind) int64 { return s.meta.Ledger.Horizons[kind] }
 
 func (s *State) dueTombstone(now int64, keep int) *Mark {
-	_, oldest, ok := s.tombstones.m.Min()
-	if ok && (s.tombstones.len() > keep || oldest.DeletedAt+tombstoneLife.Milliseconds() <= now) {
+	oldest := s.tombstones.first()
+	if oldest != nil && (s.tombstones.len() > keep || oldest.DeletedAt+tombstoneLife.Milliseconds() <= now) {
 		return oldest
 	}
 	return nil

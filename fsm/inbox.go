@@ -79,9 +79,9 @@ func (s *State) Backlogs() iter.Seq[Backlog] { return s.inboxes.under("") }
 
 // NextMessage is the first in a node's inbox whose Seq is higher, or nil.
 func (s *State) NextMessage(nodeID string, after int64) *Message {
-	for _, r := range s.messages.rows.from(messageKey(nodeID, after+1)) {
-		if r.record.NodeID == nodeID {
-			return r.record
+	for _, m := range s.messages.from(messageKey(nodeID, after+1)) {
+		if m.NodeID == nodeID {
+			return m
 		}
 		break
 	}

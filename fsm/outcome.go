@@ -51,8 +51,7 @@ func (tx *txn) nextEvicted() *outcome {
 			return oldest
 		}
 	}
-	_, oldest, _ := tx.evictable.m.Min()
-	return oldest
+	return tx.evictable.first()
 }
 
 // Ending is nil for a call that has not ended, or whose outcome has been evicted.
@@ -73,8 +72,7 @@ func (tx *txn) endCall(c Call, e Ending) {
 	tx.calls.put(tx, &c)
 	tx.outcomes.put(tx, &outcome{CallID: c.ID, Ending: e, Keyed: c.Key != "", Seq: c.Seq})
 	if tx.unkeyed.len() > maxUnkeyed {
-		_, oldest, _ := tx.unkeyed.m.Min()
-		tx.forgetCall(oldest.ID)
+		tx.forgetCall(tx.unkeyed.first().ID)
 	}
 }
 

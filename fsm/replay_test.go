@@ -3,6 +3,7 @@ package fsm
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 	"testing"
 	"time"
@@ -10,7 +11,9 @@ import (
 	"pgregory.net/rapid"
 )
 
-func keysOf[V any](t *tree[V], show func(V) string) (out []string) {
+func keysOf[V any](t interface {
+	from(string) iter.Seq2[string, V]
+}, show func(V) string) (out []string) {
 	for key, v := range t.from("") {
 		out = append(out, key+"="+show(v))
 	}

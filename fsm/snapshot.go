@@ -47,7 +47,7 @@ func (t *table[R]) load(tx *txn, data []byte) error {
 	if err := decoder.Unmarshal(data, &r); err != nil {
 		return err
 	}
-	if r == none {
+	if record(r) == record(none) {
 		return errors.New("a record is empty")
 	}
 	t.put(tx, r)

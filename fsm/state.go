@@ -30,24 +30,24 @@ type State struct {
 	// Indexes are not stored: each record's index method derives them.
 	providers      tree[Residency] // skill, node, version
 	capable        tree[string]    // capability, skill, version → skill
-	sessionsByNode tree[*Session]  // node, rev
-	claimsByNode   tree[*Claim]    // node, kind, id
-	claimsByRev    tree[*Claim]    // kind, id, rev
-	latestClaims   tree[*Claim]    // kind, id
-	feed           tree[*Mark]     // rev, kind, id
-	tombstones     tree[*Mark]     // the same, for deletions alone
+	sessionsByNode index[*Session] // node, rev
+	claimsByNode   index[*Claim]   // node, kind, id
+	claimsByRev    index[*Claim]   // kind, id, rev
+	latestClaims   index[*Claim]   // kind, id
+	feed           index[*Mark]    // rev, kind, id
+	tombstones     index[*Mark]    // the same, for deletions alone
 	due            tree[chore]     // time, what
-	groups         tree[*Claim]    // group, scene, node
-	arrivals       tree[*Message]  // seq
+	groups         index[*Claim]   // group, scene, node
+	arrivals       index[*Message] // seq
 	inboxes        tree[Backlog]   // node
 	publishers     tree[Backlog]   // caller
-	callsByKey     tree[*Call]     // owner, key
-	callEvents     tree[*Call]     // seq
-	pending        tree[*Call]     // node, seq
-	unkeyed        tree[*Call]     // seq, once ended
+	callsByKey     index[*Call]    // owner, key
+	callEvents     index[*Call]    // seq
+	pending        index[*Call]    // node, seq
+	unkeyed        index[*Call]    // seq, once ended
 	keysByOwner    tree[Backlog]   // owner
 	workByOwner    tree[Backlog]   // owner
-	evictable      tree[*outcome]  // keyed, seq
+	evictable      index[*outcome] // keyed, seq
 
 	generation uint64
 	superseded chan struct{}

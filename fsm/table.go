@@ -1,64 +1,9 @@
 package fsm
 
-import (
-	"encoding/binary"
-	"iter"
-	"strings"
-
-	"github.com/tidwall/btree"
-)
-
-// treeDegree keeps nodes small, since every entry copies those on the paths that it writes.
-const treeDegree = 12
-
-// tree is an ordered map that shares its nodes with those of earlier states.
-type tree[V any] struct {
-	m btree.Map[string, V]
-	// generation is that of the only state whose transaction may write m in place.
-	generation uint64
-}
-
-func (t *tree[V]) get(key string) V {
-	v, _ := t.m.Get(key)
-	return v
-}
-
-func (t *tree[V]) len() int { return t.m.Len() }
-
-// from walks, in order, the keys from start on.
-func (t *tree[V]) from(start string) iter.Seq2[string, V] {
-	return func(yield func(string, V) bool) { t.m.Ascend(start, yield) }
-}
-
-// under walks, in order, the keys that have a prefix.
-func (t *tree[V]) under(prefix string) iter.Seq[V] {
-	return func(yield func(V) bool) {
-		t.m.Ascend(prefix, func(key string, v V) bool { return strings.HasPrefix(key, prefix) && yield(v) })
-	}
-}
-
-// set stores v, or if present is false removes the key. The tree must not be being walked.
-func (t *tree[V]) set(tx *txn, key string, v V, present bool) {
-	if t.generation != tx.generation {
-		if t.m.Len() == 0 {
-			t.m = *btree.NewMap[string, V](treeDegree)
-		}
-		t.m, t.generation = *t.m.Copy(), tx.generation
-	}
-	old, was := t.write(key, v, present)
-	tx.undo = append(tx.undo, func() { t.write(key, old, was) })
-}
-
-func (t *tree[V]) write(key string, v V, present bool) (old V, was bool) {
-	if present {
-		return t.m.Set(key, v)
-	}
-	return t.m.Delete(key)
-}
+import "iter"
 
 // record is a pointer to something stored, which is never changed once it is.
 type record interface {
-	comparable
 	key() string
 	// index adds the record to the derived indexes, or removes it from them.
 	index(tx *txn, present bool)
@@ -68,62 +13,70 @@ type record interface {
 // or one to a user's record. It does not count against the budget.
 type bookkeeping interface{ free() }
 
-type row[R record] struct {
-	record R
-	size   int64
+type row struct {
+	record record
+	size   int64 // only in a table
 }
 
-type table[R record] struct{ rows tree[row[R]] }
+// index is a tree of records of one type. Its look-ups give nil for none.
+type index[R record] struct{ rows tree[row] }
 
-// get returns nil if there is no such record.
-func (t *table[R]) get(key string) R { return t.rows.get(key).record }
+func (x *index[R]) get(key string) R {
+	r, _ := x.rows.get(key).record.(R)
+	return r
+}
 
-func (t *table[R]) len() int { return t.rows.len() }
+func (x *index[R]) first() R {
+	_, first, _ := x.rows.m.Min()
+	r, _ := first.record.(R)
+	return r
+}
 
-func (t *table[R]) under(prefix string) iter.Seq[R] {
-	return func(yield func(R) bool) {
-		for r := range t.rows.under(prefix) {
-			if !yield(r.record) {
-				return
-			}
-		}
+func (x *index[R]) len() int { return x.rows.len() }
+
+func (x *index[R]) from(start string) iter.Seq2[string, R] {
+	return func(yield func(string, R) bool) {
+		x.rows.from(start)(func(key string, r row) bool { return yield(key, r.record.(R)) })
 	}
 }
+
+func (x *index[R]) under(prefix string) iter.Seq[R] {
+	return func(yield func(R) bool) {
+		x.rows.under(prefix)(func(r row) bool { return yield(r.record.(R)) })
+	}
+}
+
+func (x *index[R]) set(tx *txn, key string, r R, present bool) {
+	x.rows.set(tx, key, row{record: r}, present)
+}
+
+// table holds records by their own keys. Only put and remove may write it.
+type table[R record] struct{ index[R] }
 
 func (t *table[R]) all() iter.Seq[R] { return t.under("") }
 
-func (t *table[R]) put(tx *txn, r R) {
-	next, key := row[R]{record: r}, r.key()
-	if _, free := any(r).(bookkeeping); !free {
+func (t *table[R]) put(tx *txn, r R) { tx.put(&t.rows, r) }
+
+func (t *table[R]) remove(tx *txn, r R) {
+	key := r.key()
+	tx.release(t.rows.get(key))
+	t.rows.set(tx, key, row{}, false)
+}
+
+func (tx *txn) put(rows *tree[row], r record) {
+	next, key := row{record: r}, r.key()
+	if _, free := r.(bookkeeping); !free {
 		next.size = int64(len(encode(r)))
 	}
-	t.release(tx, t.rows.get(key))
-	t.rows.set(tx, key, next, true)
+	tx.release(rows.get(key))
+	rows.set(tx, key, next, true)
 	tx.tally.bytes += next.size
 	r.index(tx, true)
 }
 
-func (t *table[R]) remove(tx *txn, r R) {
-	key := r.key()
-	t.release(tx, t.rows.get(key))
-	t.rows.set(tx, key, row[R]{}, false)
-}
-
-func (*table[R]) release(tx *txn, old row[R]) {
-	var none R
-	if old.record != none {
+func (tx *txn) release(old row) {
+	if old.record != nil {
 		tx.tally.bytes -= old.size
 		old.record.index(tx, false)
 	}
-}
-
-// joinKey makes a key that sorts by each part in turn. Only the last may hold a zero byte.
-// With "" as the last part it is a prefix.
-func joinKey(parts ...string) string { return strings.Join(parts, "\x00") }
-
-// numberKey sorts as n does, which is not negative.
-func numberKey(n int64) string {
-	var b [8]byte
-	binary.BigEndian.PutUint64(b[:], uint64(n))
-	return string(b[:])
 }
