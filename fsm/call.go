@@ -94,11 +94,8 @@ func (s *State) PendingCalls() iter.Seq[*Call] { return s.pending.under("") }
 
 // NextCall is the first pending call whose last attempt was given to a node after that Seq, or nil.
 func (s *State) NextCall(nodeID string, after int64) *Call {
-	for _, c := range s.pending.from(joinKey(nodeID, numberKey(after+1))) {
-		if c.NodeID == nodeID {
-			return c
-		}
-		break
+	if c := s.pending.first(joinKey(nodeID, numberKey(after+1))); c != nil && c.NodeID == nodeID {
+		return c
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func (s *State) Changed(kind Kind) <-chan struct{} { return s.changed[kind] }
 func (s *State) Horizon(kind Kind) int64 { return s.meta.Ledger.Horizons[kind] }
 
 func (s *State) dueTombstone(now int64, keep int) *Mark {
-	oldest := s.tombstones.first()
+	oldest := s.tombstones.first("")
 	if oldest != nil && (s.tombstones.len() > keep || oldest.DeletedAt+tombstoneLife.Milliseconds() <= now) {
 		return oldest
 	}

@@ -79,11 +79,8 @@ func (s *State) Backlogs() iter.Seq[Backlog] { return s.inboxes.under("") }
 
 // NextMessage is the first in a node's inbox whose Seq is higher, or nil.
 func (s *State) NextMessage(nodeID string, after int64) *Message {
-	for _, m := range s.messages.from(messageKey(nodeID, after+1)) {
-		if m.NodeID == nodeID {
-			return m
-		}
-		break
+	if m := s.messages.first(messageKey(nodeID, after+1)); m != nil && m.NodeID == nodeID {
+		return m
 	}
 	return nil
 }

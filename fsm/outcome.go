@@ -30,8 +30,12 @@ type outcome struct {
 func (o *outcome) key() string { return o.CallID }
 func (*outcome) free()         {}
 
+func (o *outcome) size() int64 {
+	return int64(len(o.CallID) + len(o.Ending.Result) + len(o.Ending.Content) + len(o.Ending.Error))
+}
+
 func (o *outcome) index(tx *txn, present bool) {
-	size := int64(len(o.CallID) + len(o.Ending.Result) + len(o.Ending.Content) + len(o.Ending.Error))
+	size := o.size()
 	if !present {
 		size = -size
 	}
@@ -46,12 +50,10 @@ func (o *outcome) index(tx *txn, present bool) {
 
 // nextEvicted needs there to be an outcome.
 func (tx *txn) nextEvicted() *outcome {
-	if tx.tally.unkeyedBytes <= unkeyedShare {
-		for oldest := range tx.evictable.under(keyedTurn) {
-			return oldest
-		}
+	if keyed := tx.evictable.first(keyedTurn); keyed != nil && tx.tally.unkeyedBytes <= unkeyedShare {
+		return keyed
 	}
-	return tx.evictable.first()
+	return tx.evictable.first(unkeyedTurn)
 }
 
 // Ending is nil for a call that has not ended, or whose outcome has been evicted.
@@ -63,16 +65,17 @@ func (s *State) Ending(callID string) *Ending {
 }
 
 func (tx *txn) endCall(c Call, e Ending) {
+	tx.meta.Ledger.CallSeq++
+	o := &outcome{CallID: c.ID, Ending: e, Keyed: c.Key != "", Seq: tx.meta.Ledger.CallSeq}
 	// Room is made first, so that the newest outcome is there for those who wait for it.
-	for tx.tally.outcomeBytes+int64(len(c.ID)+len(e.Result)+len(e.Content)+len(e.Error)) > protocol.MaxOutcomeBytes && tx.evictable.len() > 0 {
+	for tx.tally.outcomeBytes+o.size() > protocol.MaxOutcomeBytes && tx.evictable.len() > 0 {
 		tx.outcomes.remove(tx, tx.nextEvicted())
 	}
-	tx.meta.Ledger.CallSeq++
-	c.Work, c.EndedAt, c.Failed, c.Seq = nil, tx.now(), e.Error != nil, tx.meta.Ledger.CallSeq
+	c.Work, c.EndedAt, c.Failed, c.Seq = nil, tx.now(), e.Error != nil, o.Seq
 	tx.calls.put(tx, &c)
-	tx.outcomes.put(tx, &outcome{CallID: c.ID, Ending: e, Keyed: c.Key != "", Seq: c.Seq})
+	tx.outcomes.put(tx, o)
 	if tx.unkeyed.len() > maxUnkeyed {
-		tx.forgetCall(tx.unkeyed.first().ID)
+		tx.forgetCall(tx.unkeyed.first("").ID)
 	}
 }
 

@@ -26,10 +26,12 @@ func (x *index[R]) get(key string) R {
 	return r
 }
 
-func (x *index[R]) first() R {
-	_, first, _ := x.rows.m.Min()
-	r, _ := first.record.(R)
-	return r
+// first has the lowest key from start on.
+func (x *index[R]) first(start string) (none R) {
+	for _, r := range x.from(start) {
+		return r
+	}
+	return none
 }
 
 func (x *index[R]) len() int { return x.rows.len() }
