@@ -28,7 +28,7 @@ func readSide(ctx context.Context, l look, arg string) (side, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", arg, err)
 		}
-		return side{id: {InputSchema: skill.InputSchema, OutputSchema: skill.OutputSchema, Instructions: skill.Instructions}}, nil
+		return side{id: contract.OfSkill(&skill.Skill)}, nil
 	}
 	found := skillfile.Collect(skillfile.Options{}, arg)
 	if len(found.Failures) > 0 {

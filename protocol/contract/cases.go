@@ -126,8 +126,7 @@ func around(p *schema.Place, keyword string) []edge {
 func bounded(p *schema.Place) (out []variation) {
 	for _, keyword := range []string{"minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum"} {
 		for _, e := range around(p, keyword) {
-			digits, _ := e.number.FloatPrec()
-			out = append(out, variation{e.name, json.Number(e.number.FloatString(digits))})
+			out = append(out, variation{e.name, json.Number(schema.Decimal(e.number))})
 		}
 	}
 	return out

@@ -55,6 +55,11 @@ type Contract struct {
 	Instructions              string
 }
 
+// OfSkill is the contract of a version in the catalog, which the center has already checked.
+func OfSkill(s *protocol.Skill) *Contract {
+	return &Contract{InputSchema: s.InputSchema, OutputSchema: s.OutputSchema, Instructions: s.Instructions}
+}
+
 // Of is the contract of a declaration that has passed protocol.Check, or nil if
 // it has no contract field. The error is a *protocol.Error whose Field is relative to d.
 func Of(d *protocol.Declaration) (*Contract, error) {

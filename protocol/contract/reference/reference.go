@@ -88,10 +88,6 @@ func (p *page) about(s protocol.Skill) {
 	p.add(facts)
 }
 
-func termsOf(s protocol.Skill) *contract.Contract {
-	return &contract.Contract{InputSchema: s.InputSchema, OutputSchema: s.OutputSchema, Instructions: s.Instructions}
-}
-
 func (p *page) errors() {
 	table := block{Header: []string{"Code", "Reason", "HTTP", "Meaning"}}
 	for _, reason := range []protocol.Reason{
@@ -131,7 +127,7 @@ func (p *page) changes(old, next protocol.Skill) {
 		p.say("Not compared with %s, since one of the two has no contract.", old.Version)
 		return
 	}
-	changes := contract.Changes(termsOf(old), termsOf(next))
+	changes := contract.Changes(contract.OfSkill(&old), contract.OfSkill(&next))
 	if len(changes) == 0 {
 		p.say("The same contract as %s.", old.Version)
 		return

@@ -18,7 +18,7 @@ func (p *page) contract(s protocol.Skill) {
 		p.say("This version declares no parameters and no result.")
 		return
 	}
-	compiled, err := termsOf(s).Compile()
+	compiled, err := contract.OfSkill(&s).Compile()
 	if err != nil {
 		p.add(block{Warning: "The schemas cannot be shown: " + err.Error()})
 		return
