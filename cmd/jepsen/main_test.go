@@ -109,7 +109,12 @@ func TestEveryPlantedBugIsCaughtByItsChecker(t *testing.T) {
 	for _, p := range jepsen.Plants() {
 		t.Run(string(p.Bug), func(t *testing.T) {
 			t.Parallel()
-			printed, _ := exits(t, history.Violated, "--plant", string(p.Bug), "--duration", "20s")
+			duration := "20s"
+			if p.Bug == plant.IgnoredCheckpoints {
+				// Its proof is six or so leaders that each last half a TTL, and about every other one does.
+				duration = "60s"
+			}
+			printed, _ := exits(t, history.Violated, "--plant", string(p.Bug), "--duration", duration)
 			if !regexp.MustCompile(p.Checker + ` +VIOLATED`).MatchString(printed) {
 				t.Errorf("%s did not catch it", p.Checker)
 			}
