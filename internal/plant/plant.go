@@ -34,4 +34,6 @@ const (
 	BlindRetry Bug = "blind-retry"
 	// ClockInApply makes the state machine read its own replica's clock.
 	ClockInApply Bug = "clock-in-apply"
+	// NoSync makes Bolt acknowledge a write without syncing it.
+	NoSync Bug = "no-sync"
 )
