@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/skillcenter/skillcenter/protocol"
@@ -78,11 +79,21 @@ func makeSecret(path string) error {
 		return err
 	}
 	// The data is useless without its secret, so the name must be on disk first.
-	parent, err := os.Open(dir) //nolint:gosec // the operator names the file
+	return syncName(path)
+}
+
+// syncName flushes a file's directory. Windows flushes only what is open for
+// writing, which a directory is not, so there it flushes the file and its metadata.
+func syncName(path string) error {
+	name, access := filepath.Dir(path), os.O_RDONLY
+	if runtime.GOOS == "windows" {
+		name, access = path, os.O_WRONLY
+	}
+	f, err := os.OpenFile(name, access, 0) //nolint:gosec // the operator names the file
 	if err != nil {
 		return err
 	}
-	return syncAndClose(parent)
+	return syncAndClose(f)
 }
 
 func syncAndClose(f *os.File) error { return cmp.Or(f.Sync(), f.Close()) }
