@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -28,11 +29,16 @@ type Config struct {
 	Flags, Env []string
 	// Network belongs to the cluster from Start on, even if that fails. Nil means Loopback.
 	Network Network
+	// Disks gives each of the Replicas a Disk. Close copies the data directories from them into Dir.
+	Disks bool
 }
 
 // Cluster is a set of replica processes that share a random secret.
 type Cluster struct {
-	Replicas    []*Replica
+	Replicas []*Replica
+	// Spare is one more, which is down until it is started, and then joins the others.
+	// Methods that speak of every replica leave it out, but for Close and RemoveData.
+	Spare       *Replica
 	Secret      protocol.Secret
 	Credentials protocol.Credentials
 
@@ -43,15 +49,16 @@ type Cluster struct {
 	crashes []Crash
 }
 
-// Crash is an exit that nobody asked for, or a Stop that did not end with status 0.
+// Crash is an exit that nobody asked for or expected, or a Stop that did not end with status 0.
 type Crash struct {
 	ReplicaID string
 	At        time.Time
 	Status    string // such as "exit status 2"
+	LastLine  string
 }
 
 func (c Crash) String() string {
-	return fmt.Sprintf("%s crashed at %s: %s", c.ReplicaID, c.At.Format(time.StampMilli), c.Status)
+	return fmt.Sprintf("%s crashed at %s: %s, after %q", c.ReplicaID, c.At.Format(time.StampMilli), c.Status, c.LastLine)
 }
 
 // Start starts every replica, without waiting for them to be ready. The context bounds only the start.
@@ -67,7 +74,7 @@ func Start(ctx context.Context, cfg Config) (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) start(ctx context.Context) error {
+func (c *Cluster) start(ctx context.Context) (err error) {
 	if c.cfg.Replicas < 1 {
 		return fmt.Errorf("a cluster needs at least 1 replica, not %d", c.cfg.Replicas)
 	}
@@ -75,28 +82,49 @@ func (c *Cluster) start(ctx context.Context) error {
 		return fmt.Errorf("make the cluster's directory: %w", err)
 	}
 	var urls []string
+	first := map[string]*Replica{}
 	for i := range c.cfg.Replicas {
-		id := fmt.Sprint("sc", i+1)
-		r := &Replica{
-			Index: i, ID: id, DataDir: filepath.Join(c.cfg.Dir, id), LogPath: filepath.Join(c.cfg.Dir, id+".log"), cluster: c,
-			http: &http.Client{Transport: &http.Transport{DialContext: c.cfg.Network.Dial, MaxIdleConnsPerHost: maxIdleConns}},
-		}
+		r := c.newReplica(i)
 		c.Replicas = append(c.Replicas, r)
 		if err := r.Readdress(ctx); err != nil {
 			return err
 		}
-		urls = append(urls, r.URL())
+		if c.cfg.Disks {
+			if r.Disk, err = NewDisk(ctx, r.DataDir+".disk"); err != nil {
+				return err
+			}
+			r.DataDir = filepath.Join(r.Disk.Path, "data")
+		}
+		urls, first[r.Addrs().HTTP] = append(urls, r.URL()), r
 	}
-	var err error
+	c.Spare = c.newReplica(len(c.Replicas))
+	if err := c.Spare.Readdress(ctx); err != nil {
+		return err
+	}
+	follow := func(ctx context.Context, network, addr string) (net.Conn, error) {
+		if r := first[addr]; r != nil {
+			addr = r.Addrs().HTTP
+		}
+		return c.cfg.Network.Dial(ctx, network, addr)
+	}
 	if c.client, err = client.New(client.Config{
-		Addrs: urls, AppToken: c.Credentials.AppToken, AdminToken: c.Credentials.AdminToken, HTTPClient: c.Replicas[0].http,
+		Addrs: urls, AppToken: c.Credentials.AppToken, AdminToken: c.Credentials.AdminToken,
+		HTTPClient: &http.Client{Transport: &http.Transport{DialContext: follow, MaxIdleConnsPerHost: maxIdleConns}},
 	}); err != nil {
 		return err
 	}
 	return c.StartAll()
 }
 
-// Client fails over among the addresses that the replicas had at the start.
+func (c *Cluster) newReplica(index int) *Replica {
+	id := fmt.Sprint("sc", index+1)
+	return &Replica{
+		Index: index, ID: id, DataDir: filepath.Join(c.cfg.Dir, id), LogPath: filepath.Join(c.cfg.Dir, id+".log"), cluster: c,
+		http: &http.Client{Transport: &http.Transport{DialContext: c.cfg.Network.Dial, MaxIdleConnsPerHost: maxIdleConns}},
+	}
+}
+
+// Client fails over among the replicas. Their first addresses follow them when they move, as names would.
 func (c *Cluster) Client() *client.Client { return c.client }
 
 // StartAll starts the replicas that are down.
@@ -111,7 +139,7 @@ func (c *Cluster) StartAll() (err error) {
 
 // Others lists every replica but one.
 func (c *Cluster) Others(r *Replica) []*Replica {
-	return slices.Delete(slices.Clone(c.Replicas), r.Index, r.Index+1)
+	return slices.DeleteFunc(slices.Clone(c.Replicas), func(other *Replica) bool { return other == r })
 }
 
 // Crashes lists the crashes so far, oldest first. After Close it is complete.
@@ -127,13 +155,39 @@ func (c *Cluster) record(crash Crash) {
 	c.crashes = append(c.crashes, crash)
 }
 
-// Close kills every replica and closes the network. It may be repeated.
-func (c *Cluster) Close() error {
+// Close kills every replica and closes the disks and the network. It may be repeated.
+func (c *Cluster) Close() (err error) {
 	c.closed.Store(true)
-	for _, r := range c.Replicas {
+	for _, r := range c.withSpare() {
 		r.starting.Lock() // a start that is under way must finish first
 		r.Kill()
+		err = errors.Join(err, c.leaveDisk(r))
 		r.starting.Unlock()
 	}
-	return c.cfg.Network.Close()
+	return errors.Join(err, c.cfg.Network.Close())
+}
+
+func (c *Cluster) leaveDisk(r *Replica) (err error) {
+	if r.Disk == nil {
+		return nil
+	}
+	if _, missing := os.Stat(r.DataDir); missing == nil {
+		err = os.CopyFS(filepath.Join(c.cfg.Dir, r.ID), os.DirFS(r.DataDir))
+	}
+	return errors.Join(err, r.Disk.Close())
+}
+
+// RemoveData deletes the data directories that a closed cluster has left in Config.Dir.
+func (c *Cluster) RemoveData() (err error) {
+	for _, r := range c.withSpare() {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(c.cfg.Dir, r.ID)))
+	}
+	return err
+}
+
+func (c *Cluster) withSpare() []*Replica {
+	if c.Spare == nil { // the start failed
+		return c.Replicas
+	}
+	return append(slices.Clip(c.Replicas), c.Spare)
 }

@@ -14,14 +14,19 @@ import (
 type process struct {
 	cmd                     *exec.Cmd
 	killed, stopped, paused atomic.Bool
+	// logStart is where its output begins in the replica's log.
+	logStart int64
+	// expected and lastLine describe an exit that was not asked for.
+	expected bool
+	lastLine string
 	// ended is closed once the process is reaped and its exit recorded.
 	ended chan struct{}
 }
 
 // spawn starts cmd within enter, and calls exited when it has ended.
-func spawn(cmd *exec.Cmd, enter func(func() error) error, exited func(*process)) (*process, error) {
+func spawn(cmd *exec.Cmd, logStart int64, enter func(func() error) error, exited func(*process)) (*process, error) {
 	cmd.SysProcAttr = childAttributes()
-	p := &process{cmd: cmd, ended: make(chan struct{})}
+	p := &process{cmd: cmd, logStart: logStart, ended: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// Linux sends the parent's death signal when the thread that forked ends, and Go ends

@@ -6,16 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/skillcenter/skillcenter/client"
 )
@@ -25,15 +26,19 @@ const maxIdleConns = 64
 
 // Replica is one member of a Cluster, through all its starts.
 type Replica struct {
-	Index int // in Cluster.Replicas, and on the Network
+	Index int // on the Network, and in Cluster.Replicas unless it is the Spare
 	ID    string
 	// LogPath is the file to which every start appends its output.
 	DataDir, LogPath string
+	// Disk holds DataDir. It is nil unless Config.Disks is set.
+	Disk *Disk
 
 	cluster *Cluster
 	http    *http.Client
 	place   atomic.Pointer[place]
 	process atomic.Pointer[process]
+	// expected is what ExpectExit waits to hear.
+	expected atomic.Pointer[regexp.Regexp]
 	// starting is held by whatever needs the replica to stay down meanwhile.
 	starting sync.Mutex
 }
@@ -69,9 +74,13 @@ func (r *Replica) Start() error {
 			return err
 		}
 		defer func() { _ = log.Close() }()
+		logStart, err := log.Seek(0, io.SeekEnd)
+		if err != nil {
+			return err
+		}
 		cmd := r.command()
 		cmd.Stdout, cmd.Stderr = log, log
-		p, err := spawn(cmd, func(f func() error) error { return r.cluster.cfg.Network.Enter(r.Index, f) }, r.exited)
+		p, err := spawn(cmd, logStart, func(f func() error) error { return r.cluster.cfg.Network.Enter(r.Index, f) }, r.exited)
 		if err == nil {
 			r.process.Store(p)
 		}
@@ -88,7 +97,10 @@ func (r *Replica) command() *exec.Cmd {
 	args := []string{
 		"serve", "--id", r.ID, "--data-dir", r.DataDir,
 		"--http", addrs.HTTP, "--mqtt", addrs.MQTT, "--raft", addrs.Raft, "--gossip", addrs.Gossip,
-		"--join", strings.Join(seeds, ","), "--bootstrap-expect", strconv.Itoa(len(c.Replicas)),
+		"--join", strings.Join(seeds, ","),
+	}
+	if r != c.Spare {
+		args = append(args, "--bootstrap-expect", strconv.Itoa(len(c.Replicas)))
 	}
 	cmd := exec.Command(c.cfg.Binary, append(args, c.cfg.Flags...)...)
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SC_") })
@@ -99,15 +111,13 @@ func (r *Replica) command() *exec.Cmd {
 func (r *Replica) exited(p *process) {
 	// A write on a connection to the dead process would have an unknown outcome for no reason.
 	r.http.CloseIdleConnections()
-	if !p.endedAsAsked() {
-		r.cluster.record(Crash{ReplicaID: r.ID, At: time.Now(), Status: p.cmd.ProcessState.String()})
-	}
+	r.judgeExit(p)
 }
 
 // Kill sends SIGKILL, if the replica is running, and returns when it is gone.
 func (r *Replica) Kill() { Kill(r) }
 
-// Kill sends SIGKILL to all the replicas before it waits for any, as a power cut would take them.
+// Kill sends SIGKILL to all the replicas before it waits for any.
 func Kill(replicas ...*Replica) {
 	var dying []*process
 	for _, r := range replicas {

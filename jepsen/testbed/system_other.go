@@ -17,3 +17,13 @@ func childAttributes() *syscall.SysProcAttr { return nil }
 func newNamespace() (*os.File, error) { return nil, errNotLinux }
 
 func inside(*os.File, func() error) error { return errNotLinux }
+
+func attachLoop(*os.File) (*os.File, error) { return nil, errNotLinux }
+
+func mountDetached(string) (*os.File, error) { return nil, errNotLinux }
+
+func shutDown(string) error { return errNotLinux }
+
+func syncAll(string) error { return errNotLinux }
+
+func allocate(*os.File, int64) error { return errNotLinux }

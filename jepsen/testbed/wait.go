@@ -49,9 +49,17 @@ func Poll(ctx context.Context, what string, attempt func(context.Context) error)
 }
 
 // WaitReady waits until each of the replicas, or with none given all, has said that it is ready.
+// It fails at once for one that has exited.
 func (c *Cluster) WaitReady(ctx context.Context, replicas ...*Replica) error {
 	for _, r := range c.orAll(replicas) {
-		if err := Poll(ctx, r.ID+" to be ready", r.Ready); err != nil {
+		var exited error
+		err := Poll(ctx, r.ID+" to be ready", func(ctx context.Context) error {
+			if _, exited = r.running("wait for"); exited != nil {
+				return nil
+			}
+			return r.Ready(ctx)
+		})
+		if err := errors.Join(err, exited); err != nil {
 			return err
 		}
 	}
