@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -54,7 +55,22 @@ func (s *Server) handle(answer func(*exchange) error) httprouter.Handle {
 			x.sendError(err)
 		}
 		s.log.record(x, err)
+		x.count(err)
 	}
+}
+
+func (x *exchange) count(err error) {
+	route, reason := "other", protocol.ReasonOf(err)
+	if x.route != nil {
+		route = x.route.Name
+	}
+	switch {
+	case errors.Is(err, context.Canceled): // the client has gone
+		return
+	case err != nil && reason == "":
+		reason = protocol.Internal
+	}
+	x.server.metrics.Observe(route, reason, time.Since(x.started))
 }
 
 // survive turns a panic into an error, unless it is too late for an envelope.
@@ -87,7 +103,7 @@ func (x *exchange) serve(route *Route) error {
 		return err
 	}
 	reply, err := route.run(x)
-	if err != nil {
+	if err != nil || route.Download != "" {
 		return err
 	}
 	// A write has happened by now, so its reply cannot be refused.

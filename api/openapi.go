@@ -34,6 +34,7 @@ func describe(route Route) openapi.Route {
 	out := openapi.Route{
 		Method: route.Method, Path: route.Path, Summary: route.Summary, Tag: "sdk", Read: route.Read,
 		Security: schemesOf(route), MaxBodyBytes: protocol.MaxBodyBytes, Request: route.Request, Reply: route.Reply,
+		Upload: route.Upload, Download: route.Download,
 	}
 	switch {
 	case route.Redirect:

@@ -59,38 +59,47 @@ func (x *exchange) sendError(err error) {
 	x.send(refusal.Status(), body)
 }
 
-// send is the one place where a reply is written. A failure to write means that the client has gone.
+// send writes a whole reply. A failure to write means that the client has gone.
 func (x *exchange) send(status int, body []byte) {
 	if !isBare(x.r.URL.Path) {
 		body = append(body, '\n')
-		x.setHeader(protocol.HeaderProtocol, protocol.Version)
-	}
-	if x.w.Header()["Content-Type"] == nil {
-		x.setHeader("Content-Type", "application/json; charset=utf-8")
 	}
 	x.setHeader("Content-Length", strconv.Itoa(len(body)))
-	x.setHeader("Cache-Control", "no-store")
-	x.setHeader("X-Content-Type-Options", "nosniff")
-	x.setHeader(protocol.HeaderRequestID, x.id)
-	x.setCallHeaders()
 	// net/http reads what is left of a body before it replies, unless the connection is to close.
 	abandon := !x.bodyRead && (x.r.ContentLength < 0 || x.r.ContentLength > protocol.MaxOpenBodyBytes)
 	if abandon {
 		x.setHeader("Connection", "close")
 	}
-
-	control := http.NewResponseController(x.w)
-	_ = control.SetWriteDeadline(time.Now().Add(x.server.replyTimeout)) // anew, since a use case may wait for long
-	x.status = status
-	x.w.WriteHeader(status)
+	x.begin(status)
 	_, _ = x.w.Write(body)
 
 	// Many clients read only after sending everything, and would see a reset instead of the reply.
-	if abandon && control.Flush() == nil {
+	if control := http.NewResponseController(x.w); abandon && control.Flush() == nil {
 		x.release()
 		_ = control.SetReadDeadline(time.Now().Add(maxDrainTime))
 		_, _ = io.CopyN(io.Discard, x.r.Body, maxDrainBytes)
 	}
+}
+
+// begin writes the status, and the headers that every reply has.
+func (x *exchange) begin(status int) {
+	if !isBare(x.r.URL.Path) {
+		x.setHeader(protocol.HeaderProtocol, protocol.Version)
+	}
+	if x.w.Header()["Content-Type"] == nil {
+		x.setHeader("Content-Type", "application/json; charset=utf-8")
+	}
+	x.setHeader("Cache-Control", "no-store")
+	x.setHeader("X-Content-Type-Options", "nosniff")
+	x.setHeader(protocol.HeaderRequestID, x.id)
+	x.setCallHeaders()
+	x.extendReply() // anew, since a use case may wait for long
+	x.status = status
+	x.w.WriteHeader(status)
+}
+
+func (x *exchange) extendReply() {
+	_ = http.NewResponseController(x.w).SetWriteDeadline(time.Now().Add(x.server.replyTimeout))
 }
 
 func (x *exchange) setCallHeaders() {

@@ -22,8 +22,8 @@ const (
 	firstBufferBytes = 4 << 10
 )
 
-// bind fills a request from the path, the query and the body, and validates it.
-func bind[Req any](x *exchange, request *Req) error {
+// bindParams fills a request from the path and the query.
+func bindParams[Req any](x *exchange, request *Req) error {
 	// To take it for absent, as a read does, would widen the write: version= would delete every version.
 	for name, values := range x.query {
 		if !x.route.Read && slices.Contains(values, "") && protocol.CheckID("name", name) == nil {
@@ -35,6 +35,14 @@ func bind[Req any](x *exchange, request *Req) error {
 	}
 	if len(x.query) > 0 {
 		return unknownParameter(x.route, slices.Min(slices.Collect(maps.Keys(x.query))))
+	}
+	return nil
+}
+
+// bind is bindParams and the body. It validates the whole.
+func bind[Req any](x *exchange, request *Req) error {
+	if err := bindParams(x, request); err != nil {
+		return err
 	}
 	body, err := x.readBody()
 	if err != nil {
@@ -94,7 +102,7 @@ func (x *exchange) readBody() ([]byte, error) {
 	most := limit
 	switch length := x.r.ContentLength; {
 	case length > int64(limit):
-		return nil, tooLarge(limit)
+		return nil, tooLarge(int64(limit))
 	case length == 0:
 		return nil, nil
 	case length > 0:
@@ -112,7 +120,7 @@ func (x *exchange) readBody() ([]byte, error) {
 		n, err := x.r.Body.Read(body[len(body):cap(body)])
 		switch body = body[:len(body)+n]; {
 		case len(body) > limit:
-			return nil, tooLarge(limit)
+			return nil, tooLarge(int64(limit))
 		case errors.Is(err, io.EOF):
 			x.bodyRead = true
 			return body, nil
@@ -124,9 +132,9 @@ func (x *exchange) readBody() ([]byte, error) {
 	}
 }
 
-func tooLarge(limit int) error {
+func tooLarge(limit int64) error {
 	return protocol.Errorf(protocol.TooLarge, "the body is over this route's limit of %d bytes", limit).
-		WithDetails(protocol.Details{Limit: int64(limit)})
+		WithDetails(protocol.Details{Limit: limit})
 }
 
 // hold raises the exchange's share of Limits.HeldBytes to cover a buffer of this size.

@@ -45,6 +45,8 @@ func newRouter(s *Server, cfg Config) *router {
 		rt.add(method, "/openapi.json", s.handle(openAPI))
 	}
 	rt.add(http.MethodPost, mcpPath, s.mcpHandle())
+	rt.add(http.MethodGet, metricsPath, s.monitor(metricsPath, service.App, sendMetrics))
+	rt.add(http.MethodGet, profilePath, s.monitor(profilePath, service.Operator, sendProfile))
 	slices.Sort(rt.methods)
 	rt.methods = slices.Compact(rt.methods)
 	return rt

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/service"
@@ -19,10 +20,12 @@ type Route struct {
 	// Bare is set on the older SDK's routes, which have no envelope, version header or read options.
 	// One that is also a Redirect answers 302.
 	Bare, Redirect bool
+	// Upload and Download are the media types of a request's or a success's body that is not JSON.
+	Upload, Download string
 	// Request is the type of the parameters and body, and Reply that of the envelope's data.
 	Request, Reply reflect.Type
 
-	// run takes a request that has been authenticated to its encoded reply.
+	// run takes a request that has been authenticated to its encoded reply. A Download sends its own.
 	run func(*exchange) ([]byte, error)
 }
 
@@ -31,7 +34,7 @@ const read, write = true, false
 // Routes is the route table.
 func Routes() []Route {
 	type call = service.Call
-	return append([]Route{
+	return slices.Concat([]Route{
 		row(protocol.RouteRegister, service.Open, write, (*call).Register, "Introduce a node"),
 		row(protocol.RouteActivate, service.Open, write, (*call).Activate, "Turn a registration into an account"),
 		row(protocol.RouteLogin, service.Open, write, (*call).Login, "Open a session"),
@@ -89,7 +92,8 @@ func Routes() []Route {
 		row(protocol.RouteDeprecations, service.Admin, read, (*call).Deprecations, "Count who uses deprecated versions"),
 		row(protocol.RouteInboxes, service.Admin, read, (*call).Inboxes, "List the inboxes that hold a message or have a subscriber"),
 		row(protocol.RouteDeadLetters, service.Admin, read, (*call).DeadLetters, "List the newest messages that were never acknowledged"),
-	}, sdkRoutes()...)
+		row(protocol.RouteRemoveReplica, service.Admin, write, (*call).RemoveReplica, "Take a replica out of the cluster"),
+	}, backupRoutes(), sdkRoutes())
 }
 
 type useCase[Req, Reply any] func(*service.Call, context.Context, *Req) (Reply, error)

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/skillcenter/skillcenter/api/metrics"
 	"github.com/skillcenter/skillcenter/service"
 )
 
@@ -57,6 +58,7 @@ type Limits struct {
 type Server struct {
 	service      *service.Service
 	log          *requestLog
+	metrics      *metrics.Registry
 	http         *http.Server
 	held         *semaphore.Weighted
 	replyTimeout time.Duration
@@ -68,6 +70,7 @@ func New(svc *service.Service, cfg Config) *Server {
 	s := &Server{
 		service:      svc,
 		log:          newRequestLog(log),
+		metrics:      metrics.New(),
 		held:         semaphore.NewWeighted(cmp.Or(cfg.Limits.HeldBytes, defaultHeldBytes)),
 		replyTimeout: cmp.Or(cfg.Limits.ReplyTimeout, defaultReplyTimeout),
 	}

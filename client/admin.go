@@ -14,6 +14,11 @@ func (c *Client) Cluster(ctx context.Context, opts ...Option) (protocol.Cluster,
 	return Do(ctx, c, protocol.RouteCluster, protocol.Empty{}, opts...)
 }
 
+// RemoveReplica takes a replica out of the cluster. It is IN_USE if that would leave no running majority.
+func (c *Client) RemoveReplica(ctx context.Context, replicaID string, opts ...Option) (protocol.Deleted, error) {
+	return Do(ctx, c, protocol.RouteRemoveReplica, protocol.ReplicaRef{ReplicaID: replicaID}, opts...)
+}
+
 // Stats counts what the cluster holds.
 func (c *Client) Stats(ctx context.Context, opts ...Option) (protocol.Stats, error) {
 	return Do(ctx, c, protocol.RouteStats, protocol.Empty{}, opts...)

@@ -12,6 +12,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,6 +50,7 @@ type Cluster struct {
 	warnings *warnings
 
 	dir       *dataDir
+	store     *checkedLog
 	port      *peer.Port
 	transport *transport
 	raft      *raft.Raft
@@ -65,6 +67,8 @@ type Cluster struct {
 	beats     *batcher[Beat, []beatReply]
 	vitals    vitalsTable
 	freshness freshness
+
+	leaderChanges atomic.Int64
 
 	ctx       context.Context // ends at Close
 	cancel    context.CancelFunc
@@ -96,8 +100,8 @@ func Open(cfg Config) (*Cluster, error) {
 func (c *Cluster) open() (err error) {
 	raftLog := c.warnings.forRaft()
 	var saved []listing
-	if c.dir, err = openDataDir(c.cfg, raftLog); err == nil {
-		err = c.dir.load(keyPeers, &saved)
+	if c.dir, err = openDataDir(c.cfg.DataDir, raftLog); err == nil {
+		err = cmp.Or(c.dir.identify(c.cfg), c.dir.load(keyPeers, &saved))
 	}
 	if err != nil {
 		return fmt.Errorf("data directory %s: %w", c.cfg.DataDir, err)
@@ -130,9 +134,10 @@ func (c *Cluster) open() (err error) {
 }
 
 func (c *Cluster) openRaft(log hclog.Logger) error {
-	c.machine = newMachine(c.cfg.SnapshotThreshold, c.outbox, func() { c.transport.pushCommit() })
+	c.machine = newMachine(c.dir, c.cfg.SnapshotThreshold, c.outbox, func() { c.transport.pushCommit() })
 	c.transport = newTransport(c.ctx, c.port.Stream(), c.cfg.stallTimeout(), log)
-	entries, err := raft.NewLogCache(cachedEntries, checkedLog{c.dir.bolt, c.machine.fail})
+	c.store = &checkedLog{dir: c.dir}
+	entries, err := raft.NewLogCache(cachedEntries, c.store)
 	if err != nil {
 		return err
 	}
@@ -141,15 +146,14 @@ func (c *Cluster) openRaft(log hclog.Logger) error {
 	conf.HeartbeatTimeout, conf.ElectionTimeout, conf.LeaderLeaseTimeout = c.cfg.ElectionTimeout, c.cfg.ElectionTimeout, c.cfg.ElectionTimeout
 	conf.CommitTimeout, conf.SnapshotInterval = commitReminder, snapshotCheck
 	conf.SnapshotThreshold, conf.TrailingLogs = c.cfg.SnapshotThreshold, c.cfg.TrailingLogs
-	err = unlessDamaged(func() (err error) {
-		c.raft, err = raft.NewRaft(conf, c.machine, entries, c.dir.bolt, c.dir.snapshots, c.transport)
+	err = c.dir.guard(func() (err error) {
+		c.raft, err = raft.NewRaft(conf, c.machine, entries, c.store, c.dir.snapshots, c.transport)
 		return err
 	})
-	if cause := c.Err(); cause != nil {
-		return cause
-	} else if err != nil {
+	if err := cmp.Or(c.Err(), err); err != nil {
 		return err
 	}
+	c.store.running.Store(true)
 	c.transport.raft.Store(c.raft)
 	c.machine.installed.Store(0) // the snapshot on disk does not count
 	if servers := c.transport.servers(); len(servers) == 1 && servers[0].ID == conf.LocalID {
@@ -164,13 +168,15 @@ func (c *Cluster) start() {
 	methodBarrier.Handle(c.port, c.takeBarrier)
 	methodBeats.Handle(c.port, c.takeBeats)
 	methodPoll.Handle(c.port, c.takePoll)
+	methodRemove.Handle(c.port, c.takeRemoval)
+	methodRemoved.Handle(c.port, c.tellRemoved)
 	methodRev.Handle(c.port, func(context.Context, struct{}) (int64, error) { return c.State().Rev(), nil })
 	c.port.Serve()
 	c.AddDuty(c.admitReplicas)
 	c.AddDuty(c.expireSilent)
 	for _, task := range []func(context.Context){
 		c.watchLeader, c.leadWhenElected, c.forward, c.syncs.run, c.beats.run, c.keepFresh,
-		c.sweepVitals, c.snapshotWhenDue, c.form, c.savePeers, c.gossip.announce,
+		c.sweepVitals, c.snapshotWhenDue, c.form, c.savePeers, c.gossip.announce, c.learnOfRemoval, c.withdrawOnFailure,
 		func(ctx context.Context) { c.gossip.rejoin(ctx, c.seeds, c.joinInterval) },
 	} {
 		c.tasks.Go(func() { task(c.ctx) })
@@ -249,11 +255,23 @@ func (c *Cluster) drainFutures() {
 	}
 }
 
-// Failed is closed when the replica meets damage or an unknown format. It applies nothing more.
-func (c *Cluster) Failed() <-chan struct{} { return c.machine.health.Done() }
+// withdrawOnFailure cuts a failed replica off at once, so that the others carry on without waiting for it.
+func (c *Cluster) withdrawOnFailure(ctx context.Context) {
+	select {
+	case <-c.Failed():
+		c.cancel()
+		_ = c.transport.Close() // never fails
+		c.port.Close()
+	case <-ctx.Done():
+	}
+}
+
+// Failed is closed when the replica cannot write to its disk, meets damage or an unknown
+// format, or has been removed from the cluster. It applies nothing more.
+func (c *Cluster) Failed() <-chan struct{} { return c.dir.health.Done() }
 
 // Err says why Failed was closed, or is nil.
-func (c *Cluster) Err() error { return context.Cause(c.machine.health) }
+func (c *Cluster) Err() error { return context.Cause(c.dir.health) }
 
 // ReplicaID is this replica's name.
 func (c *Cluster) ReplicaID() string { return replicaOf(c.id) }
@@ -269,6 +287,9 @@ func (c *Cluster) RaftAddr() string { return c.raftAddr }
 
 // NodeTTL is how long a node may be silent, whichever replica leads: each enforces its own setting.
 func (c *Cluster) NodeTTL() time.Duration { return c.directory.shortestTTL(c.cfg.NodeTTL) }
+
+// StateBudget is this replica's setting.
+func (c *Cluster) StateBudget() int64 { return c.cfg.StateBudget }
 
 // State is what this replica has applied so far.
 func (c *Cluster) State() *fsm.State { return c.machine.fsm.State() }

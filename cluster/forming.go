@@ -99,7 +99,9 @@ func (c *Cluster) tryFounding(ctx context.Context) error {
 		}
 		conf.Servers = append(conf.Servers, raft.Server{ID: raft.ServerID(id), Address: raft.ServerAddress(id)})
 	}
-	if err := c.dir.found(func() error { return c.raft.BootstrapCluster(conf).Error() }); err != nil {
+	if err := c.dir.found(func() error {
+		return c.await(c.dir.health, func() raft.Future { return c.raft.BootstrapCluster(conf) })
+	}); err != nil {
 		return err
 	}
 	c.log.Info("founded a cluster", "cluster", c.ClusterID(), "replicas", len(founders))

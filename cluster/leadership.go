@@ -48,6 +48,8 @@ type Leadership struct {
 	barriers *batcher[struct{}, int64]
 	probes   *batcher[struct{}, struct{}]
 	liveness *liveness
+	// changing is held from deciding on a change of membership to committing it.
+	changing sync.Mutex
 }
 
 // Term is the Raft term.
@@ -192,7 +194,7 @@ func (c *Cluster) Handover(ctx context.Context) {
 
 // heir is the voter, among those answering, with the most of the log. There is none unless this replica leads.
 func (c *Cluster) heir(v *view) (best raft.Server, ok bool) {
-	if v.leader != c.id {
+	if v.leader != c.id || c.Err() != nil {
 		return best, false
 	}
 	var most uint64

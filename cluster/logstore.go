@@ -6,44 +6,150 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"os"
+	"runtime"
+	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/raft"
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/skillcenter/skillcenter/internal/plant"
 )
 
-// checkedLog stores a checksum with each entry, which Bolt does not. Damage is
-// then found where it is read, and never replicated to a healthy disk.
-type checkedLog struct {
-	raft.LogStore
-	damaged func(error)
+// lockWait is how long to wait for another process to release the directory.
+const lockWait = time.Second
+
+func (d *dataDir) openLog() (err error) {
+	path := d.pathOf(logFile)
+	if info, _ := os.Stat(path); info != nil && info.Size() > 0 {
+		if err = walkPages(path); err != nil && !errors.Is(err, bolterrors.ErrTimeout) {
+			return d.unreadable(logFile, err)
+		}
+	}
+	if err == nil {
+		d.bolt, err = raftboltdb.New(raftboltdb.Options{
+			Path: path, MsgpackUseNewTimeFormat: true, NoSync: plant.On(plant.NoSync),
+			BoltOptions: &bbolt.Options{Timeout: lockWait, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
+		})
+	}
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return errors.New("it is in use by another process")
+	}
+	return d.unwritable(logFile, err)
 }
 
-func (s checkedLog) StoreLog(entry *raft.Log) error { return s.StoreLogs([]*raft.Log{entry}) }
+// walkPages reads every key. Opened for writing, Bolt does that on a goroutine of its own, whose panic nothing could recover.
+func walkPages(path string) error {
+	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: lockWait})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = db.Close() }() // nothing was written
+	return db.View(func(tx *bbolt.Tx) error {
+		return tx.ForEach(func(name []byte, b *bbolt.Bucket) error {
+			if b == nil || string(name) != "logs" && string(name) != "conf" {
+				return errors.New("it has an unknown bucket")
+			}
+			var last []byte
+			return b.ForEach(func(key, value []byte) error {
+				if value == nil || bytes.Compare(key, last) <= 0 {
+					return errors.New("its keys are in disorder")
+				}
+				last = key
+				return nil
+			})
+		})
+	})
+}
 
-func (s checkedLog) StoreLogs(entries []*raft.Log) error {
+// checkLog reads every entry. Only those that the snapshot covers may be missing.
+func (d *dataDir) checkLog(covered uint64) error {
+	store := &checkedLog{dir: d}
+	first, errFirst := store.FirstIndex()
+	last, errLast := store.LastIndex()
+	if err := errors.Join(errFirst, errLast); err != nil {
+		return d.unreadable(logFile, err)
+	}
+	if first > covered+1 {
+		return d.unreadable(snapshotsDir, fmt.Errorf("no snapshot covers the entries before %d, where %s begins", first, logFile))
+	}
+	for index := max(first, 1); index <= last; index++ {
+		switch err := store.GetLog(index, new(raft.Log)); {
+		case !errors.Is(err, raft.ErrLogNotFound):
+			if err != nil {
+				return err
+			}
+		case index > covered:
+			return d.unreadable(logFile, fmt.Errorf("entry %d is missing", index))
+		}
+	}
+	d.lastIndex = max(last, covered)
+	return nil
+}
+
+// checkedLog is Raft's log and stable store. It keeps a checksum with each entry, which Bolt
+// does not. Damage is then found where it is read, and never replicated to a healthy disk.
+type checkedLog struct {
+	dir *dataDir
+	// running is set once only Raft's main loop writes the term.
+	running atomic.Bool
+
+	writes, writeTime atomic.Int64
+}
+
+func (s *checkedLog) FirstIndex() (uint64, error)          { return s.dir.bolt.FirstIndex() }
+func (s *checkedLog) LastIndex() (uint64, error)           { return s.dir.bolt.LastIndex() }
+func (s *checkedLog) Get(key []byte) ([]byte, error)       { return s.dir.bolt.Get(key) }
+func (s *checkedLog) GetUint64(key []byte) (uint64, error) { return s.dir.bolt.GetUint64(key) }
+func (s *checkedLog) StoreLog(entry *raft.Log) error       { return s.StoreLogs([]*raft.Log{entry}) }
+
+func (s *checkedLog) StoreLogs(entries []*raft.Log) error {
 	sealed := make([]*raft.Log, len(entries))
 	for i, entry := range entries {
 		e := *entry
 		e.Extensions = checksum(entry)
 		sealed[i] = &e
 	}
-	return s.LogStore.StoreLogs(sealed)
+	began := time.Now()
+	err := s.dir.write(func() error { return s.dir.bolt.StoreLogs(sealed) })
+	s.writes.Add(1)
+	s.writeTime.Add(int64(time.Since(began)))
+	return err
 }
 
-func (s checkedLog) GetLog(index uint64, entry *raft.Log) error {
-	err := s.LogStore.GetLog(index, entry)
-	if errors.Is(err, raft.ErrLogNotFound) {
-		return raft.ErrLogNotFound
+func (s *checkedLog) DeleteRange(first, last uint64) error {
+	return s.dir.write(func() error { return s.dir.bolt.DeleteRange(first, last) })
+}
+
+func (s *checkedLog) Set(key, value []byte) error {
+	return s.dir.write(func() error { return s.dir.bolt.Set(key, value) })
+}
+
+func (s *checkedLog) SetUint64(key []byte, value uint64) error {
+	err := s.dir.write(func() error { return s.dir.bolt.SetUint64(key, value) })
+	// Raft must not go on without its term on disk, and would panic at an error. Its loop ends here instead.
+	if err != nil && string(key) == keyRaftTerm && s.running.Load() {
+		runtime.Goexit()
 	}
-	if err == nil && (entry.Index != index || !bytes.Equal(entry.Extensions, checksum(entry))) {
-		err = errors.New("wrong checksum")
-	}
-	if err != nil {
-		err = fmt.Errorf("log entry %d is damaged: %w", index, err)
-		s.damaged(err)
-		return err
-	}
-	entry.Extensions = nil
-	return nil
+	return err
+}
+
+func (s *checkedLog) GetLog(index uint64, entry *raft.Log) error {
+	return s.dir.guard(func() error {
+		switch err := s.dir.bolt.GetLog(index, entry); {
+		case errors.Is(err, raft.ErrLogNotFound):
+			return raft.ErrLogNotFound
+		case err != nil:
+			return s.dir.unreadable(logFile, fmt.Errorf("entry %d: %w", index, err))
+		case entry.Index != index || !bytes.Equal(entry.Extensions, checksum(entry)):
+			return s.dir.unreadable(logFile, fmt.Errorf("the checksum of entry %d is wrong", index))
+		}
+		entry.Extensions = nil
+		return nil
+	})
 }
 
 func checksum(entry *raft.Log) []byte {

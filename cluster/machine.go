@@ -27,8 +27,7 @@ type machine struct {
 	outbox    *outbox
 	committed func() // called before each entry is applied
 
-	health context.Context // ends, with the cause, at the first damage
-	fail   context.CancelCauseFunc
+	dir *dataDir
 
 	threshold uint64
 	due       signal
@@ -39,20 +38,18 @@ type machine struct {
 	bytes    int64
 }
 
-func newMachine(threshold uint64, o *outbox, committed func()) *machine {
-	m := &machine{fsm: fsm.New(), outbox: o, committed: committed, threshold: threshold, due: newSignal()}
-	m.health, m.fail = context.WithCancelCause(context.Background())
-	return m
+func newMachine(dir *dataDir, threshold uint64, o *outbox, committed func()) *machine {
+	return &machine{fsm: fsm.New(), dir: dir, outbox: o, committed: committed, threshold: threshold, due: newSignal()}
 }
 
 func (m *machine) Apply(entry *raft.Log) any {
-	if m.health.Err() != nil {
+	if m.dir.health.Err() != nil {
 		return nil
 	}
 	m.committed()
 	results, err := m.fsm.Apply(entry.Term, entry.Data)
 	if err != nil {
-		m.fail(fmt.Errorf("apply log entry %d: %w", entry.Index, err))
+		m.dir.fail(fmt.Errorf("apply entry %d of %s: %w", entry.Index, m.dir.pathOf(logFile), err))
 		return nil
 	}
 	m.outbox.applied(results)
@@ -71,7 +68,7 @@ func (*machine) StoreConfiguration(uint64, raft.Configuration) {}
 
 func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
 	// After a failure Raft's index is ahead of the state, and a snapshot would hide the gap.
-	if err := context.Cause(m.health); err != nil {
+	if err := context.Cause(m.dir.health); err != nil {
 		return nil, err
 	}
 	m.commands, m.bytes = 0, 0
@@ -80,8 +77,7 @@ func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
 
 func (m *machine) Restore(r io.ReadCloser) error {
 	if err := m.fsm.Restore(r); err != nil {
-		m.fail(fmt.Errorf("load a snapshot: %w", err))
-		return err
+		return m.dir.unreadable(snapshotsDir, err)
 	}
 	m.commands, m.bytes = 0, 0
 	m.installed.Add(1)
@@ -121,12 +117,12 @@ func (c *Cluster) snapshotWhenDue(ctx context.Context) {
 	}
 }
 
-// snapshot only warns of failure: the log still holds everything.
+// snapshot only warns if Raft declines: the log still holds everything. A failure of the disk stops the replica.
 func (c *Cluster) snapshot() {
 	if c.Err() != nil {
 		return
 	}
-	if err := c.raft.Snapshot().Error(); err != nil && !errors.Is(err, raft.ErrNothingNewToSnapshot) {
+	if err := c.await(c.dir.health, func() raft.Future { return c.raft.Snapshot() }); err != nil && c.Err() == nil && !errors.Is(err, raft.ErrNothingNewToSnapshot) {
 		c.warnings.warn("cannot take a snapshot", "error", err)
 	}
 }

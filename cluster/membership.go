@@ -21,7 +21,7 @@ func (c *Cluster) admitReplicas(ctx context.Context, l *Leadership) {
 	for target := c.raft.CommitIndex(); ; {
 		wait, next := reviewInterval, c.raft.CommitIndex()
 		for _, found := range c.directory.living() {
-			pending, err := c.admit(ctx, l.term, found.Card, target)
+			pending, err := c.admit(ctx, l, found.Card, target)
 			if err != nil && ctx.Err() == nil {
 				c.warnings.warn("cannot change the membership", "replica", replicaOf(found.Card.ID), "error", err)
 			}
@@ -36,7 +36,10 @@ func (c *Cluster) admitReplicas(ctx context.Context, l *Leadership) {
 }
 
 // admit takes a replica one step towards voting, and reports whether it needs watching.
-func (c *Cluster) admit(ctx context.Context, term uint64, newcomer card, target uint64) (pending bool, err error) {
+func (c *Cluster) admit(ctx context.Context, l *Leadership, newcomer card, target uint64) (pending bool, err error) {
+	l.changing.Lock()
+	defer l.changing.Unlock()
+	term := l.term
 	id, addr, name := raft.ServerID(newcomer.ID), raft.ServerAddress(newcomer.ID), replicaOf(newcomer.ID)
 	if newcomer.ClusterID != "" && newcomer.ClusterID != c.ClusterID() {
 		c.warnings.warn("ignoring a replica of another cluster", "replica", name, "cluster", newcomer.ClusterID)
@@ -44,7 +47,7 @@ func (c *Cluster) admit(ctx context.Context, term uint64, newcomer card, target 
 	}
 	servers := c.transport.servers()
 	at := slices.IndexFunc(servers, func(s raft.Server) bool { return s.ID == id })
-	if at >= 0 && servers[at].Suffrage == raft.Voter {
+	if at >= 0 && servers[at].Suffrage == raft.Voter || c.State().Retired(newcomer.ID) {
 		return false, nil
 	}
 	former := slices.IndexFunc(servers, func(s raft.Server) bool { return s.ID != id && replicaOf(string(s.ID)) == name })

@@ -73,6 +73,12 @@ func (o *outbox) enqueue(w *write) {
 	}
 }
 
+func (o *outbox) heldBytes() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.held
+}
+
 func (o *outbox) answered(w *write) bool { return o.waiting[w.seq] == nil }
 
 func (o *outbox) answer(w *write, result fsm.Result, err error) {

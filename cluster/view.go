@@ -54,6 +54,7 @@ func (c *Cluster) watchLeader(ctx context.Context) {
 			if leader == "" {
 				c.log.Info("no leader")
 			} else {
+				c.leaderChanges.Add(1)
 				c.log.Info("new leader", "leader", replicaOf(leader), "term", term)
 			}
 		}

@@ -69,9 +69,12 @@ func decodeEntry(data []byte) (e Entry, err error) {
 	return e, decoder.Unmarshal(data[2:end], &e)
 }
 
+// ErrLaterFormat tells data that is sound, but from a later release, from data that is damaged.
+var ErrLaterFormat = errors.New("run a newer one")
+
 func checkFormat(format int) error {
 	if format < 1 || format > Format {
-		return fmt.Errorf("it is in format %d, and this release reads up to format %d: run a newer one", format, Format)
+		return fmt.Errorf("it is in format %d, and this release reads up to format %d: %w", format, Format, ErrLaterFormat)
 	}
 	return nil
 }

@@ -45,6 +45,9 @@ var commands = []Command{
 	26: (*Release)(nil),
 	27: (*StartCall)(nil),
 	28: (*StepCalls)(nil),
+	29: (*StageBackup)(nil),
+	30: (*RestoreBackup)(nil),
+	31: (*Retire)(nil),
 }
 
 // Result is what became of a command. If Err is set, it changed nothing.

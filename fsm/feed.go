@@ -83,7 +83,7 @@ func (s *State) Changes(after Position) iter.Seq[*Mark] {
 // Changed is closed once a later State has a change of that kind.
 func (s *State) Changed(kind Kind) <-chan struct{} { return s.changed[kind] }
 
-// Horizon is the rev of the newest tombstone of that kind that is no longer kept, or 0.
+// Horizon is the last rev with a change of that kind that Changes does not list, or 0: a restore, or a deletion long ago.
 func (s *State) Horizon(kind Kind) int64 { return s.meta.Ledger.Horizons[kind] }
 
 func (s *State) dueTombstone(now int64, keep int) *Mark {
@@ -98,6 +98,6 @@ func (tx *txn) collect(tombstone *Mark) {
 	tx.marks.remove(tx, tombstone)
 	horizons := map[Kind]int64{}
 	maps.Copy(horizons, tx.meta.Ledger.Horizons)
-	horizons[tombstone.At.Kind] = tombstone.At.Rev
+	horizons[tombstone.At.Kind] = max(tombstone.At.Rev, tx.Horizon(tombstone.At.Kind))
 	tx.meta.Ledger.Horizons = horizons
 }

@@ -12,11 +12,12 @@ const unkeyedShare = protocol.MaxOutcomeBytes / 4
 // The prefixes of State.evictable.
 const unkeyedTurn, keyedTurn = "0", "1"
 
-// Ending is how a call ended, as JSON. It failed if it has an Error.
+// Ending is how a call ended, as JSON. It failed if it has an Error, or was Abandoned by a restore or a recovery.
 type Ending struct {
-	Result  []byte `cbor:"1,keyasint,omitempty"`
-	Content []byte `cbor:"2,keyasint,omitempty"`
-	Error   []byte `cbor:"3,keyasint,omitempty"`
+	Result    []byte `cbor:"1,keyasint,omitempty"`
+	Content   []byte `cbor:"2,keyasint,omitempty"`
+	Error     []byte `cbor:"3,keyasint,omitempty"`
+	Abandoned bool   `cbor:"4,keyasint,omitempty"`
 }
 
 // outcome is kept apart from its call, so that it can be evicted while the call's key stays.
@@ -71,7 +72,7 @@ func (tx *txn) endCall(c Call, e Ending) {
 	for tx.tally.outcomeBytes+o.size() > protocol.MaxOutcomeBytes && tx.evictable.len() > 0 {
 		tx.outcomes.remove(tx, tx.nextEvicted())
 	}
-	c.Work, c.EndedAt, c.Failed, c.Seq = nil, tx.now(), e.Error != nil, o.Seq
+	c.Work, c.EndedAt, c.Failed, c.Seq = nil, tx.now(), e.Error != nil || e.Abandoned, o.Seq
 	tx.calls.put(tx, &c)
 	tx.outcomes.put(tx, o)
 	if tx.unkeyed.len() > maxUnkeyed {

@@ -13,6 +13,7 @@ import (
 	"iter"
 
 	"github.com/skillcenter/skillcenter/internal/plant"
+	"github.com/skillcenter/skillcenter/protocol"
 )
 
 // A snapshot is snapshotMagic, the format in two bytes, frames, and the SHA-256
@@ -122,28 +123,49 @@ func (s *State) Hash() string {
 
 // Restore replaces the state with a snapshot's, or fails and leaves it as it is.
 func (m *Machine) Restore(r io.Reader) error {
-	in, sum := bufio.NewReader(r), sha256.New()
-	summed := io.TeeReader(in, sum)
-	head := make([]byte, len(snapshotMagic)+2)
-	if _, err := io.ReadFull(summed, head); err != nil || !bytes.HasPrefix(head, []byte(snapshotMagic)) {
-		return errors.New("it is not a skillcenter snapshot")
-	}
-	if err := checkFormat(int(binary.BigEndian.Uint16(head[len(snapshotMagic):]))); err != nil {
+	state, err := readSnapshot(r)
+	if err != nil {
 		return err
-	}
-	tx := begin(new(State))
-	if err := tx.loadFrames(summed); err != nil {
-		return fmt.Errorf("the snapshot is damaged: %w", err)
-	}
-	if tail, err := io.ReadAll(io.LimitReader(in, sha256.Size+1)); err != nil || !bytes.Equal(tail, sum.Sum(nil)) {
-		return errors.New("the snapshot is damaged: its checksum is wrong")
 	}
 	var everything [kindCount]bool
 	for kind := range everything {
 		everything[kind] = true
 	}
-	m.publish(tx.State, everything)
+	m.publish(state, everything)
 	return nil
+}
+
+// ReadBackup reads a snapshot that is to be restored, and must be whole and within the budget.
+func ReadBackup(r io.Reader, budget int64) (*State, *protocol.Error) {
+	state, err := readSnapshot(r)
+	switch {
+	case err != nil:
+		return nil, protocol.Errorf(protocol.MalformedBody, "the backup cannot be read: %v", err).WithHint("nothing was changed; use another copy")
+	case state.Bytes() > budget:
+		return nil, protocol.Errorf(protocol.QuotaExceeded, "the backup holds %d bytes of state, and the budget is %d", state.Bytes(), budget).
+			WithHint("raise --state-budget").WithDetails(protocol.Details{Limit: budget})
+	}
+	return state, nil
+}
+
+func readSnapshot(r io.Reader) (*State, error) {
+	in, sum := bufio.NewReader(r), sha256.New()
+	summed := io.TeeReader(in, sum)
+	head := make([]byte, len(snapshotMagic)+2)
+	if _, err := io.ReadFull(summed, head); err != nil || !bytes.HasPrefix(head, []byte(snapshotMagic)) {
+		return nil, errors.New("it does not begin as skillcenter's do")
+	}
+	if err := checkFormat(int(binary.BigEndian.Uint16(head[len(snapshotMagic):]))); err != nil {
+		return nil, err
+	}
+	tx := begin(new(State))
+	if err := tx.loadFrames(summed); err != nil {
+		return nil, err
+	}
+	if tail, err := io.ReadAll(io.LimitReader(in, sha256.Size+1)); err != nil || !bytes.Equal(tail, sum.Sum(nil)) {
+		return nil, errors.New("its checksum is wrong")
+	}
+	return tx.State, nil
 }
 
 func (tx *txn) loadFrames(r io.Reader) error {
@@ -153,7 +175,7 @@ func (tx *txn) loadFrames(r io.Reader) error {
 		what, data, err := readFrame(r, &buf)
 		switch {
 		case errors.Is(err, io.EOF):
-			return io.ErrUnexpectedEOF
+			return errors.New("it is cut short")
 		case err != nil:
 		case what == endFrame:
 			return checkFormat(tx.meta.Format)

@@ -26,6 +26,8 @@ type State struct {
 	holders     table[*Holder]
 	calls       table[*Call]
 	outcomes    table[*outcome]
+	parts       table[*part]
+	retirees    table[*retiree]
 
 	// Indexes are not stored: each record's index method derives them.
 	providers      tree[Residency] // skill, node, version
@@ -59,7 +61,7 @@ func (s *State) tables() []storedTable {
 	return []storedTable{
 		&s.nodes, &s.pulses, &s.accounts, &s.sessions, &s.skills, &s.versions, &s.marks, &s.audit,
 		&s.tokens, &s.config, &s.claims, &s.joins, &s.routes, &s.agents, &s.summaries,
-		&s.messages, &s.deadLetters, &s.holders, &s.calls, &s.outcomes,
+		&s.messages, &s.deadLetters, &s.holders, &s.calls, &s.outcomes, &s.parts, &s.retirees,
 	}
 }
 
@@ -77,7 +79,7 @@ type meta struct {
 
 // ledger is the part of meta that commands write, and that a refusal rolls back.
 type ledger struct {
-	// Horizons holds, for each kind, the rev of the newest tombstone that has been collected.
+	// Horizons holds, for each kind, the rev of the newest collected tombstone, or of a later restore.
 	// It is replaced, never changed in place.
 	Horizons        map[Kind]int64 `cbor:"1,keyasint,omitempty"`
 	AuditSeq        int64          `cbor:"2,keyasint,omitempty"`
@@ -85,6 +87,7 @@ type ledger struct {
 	MessageSeq      int64          `cbor:"4,keyasint,omitempty"`
 	DeadLetters     int64          `cbor:"5,keyasint,omitempty"`
 	CallSeq         int64          `cbor:"6,keyasint,omitempty"`
+	RestoreID       string         `cbor:"7,keyasint,omitempty"`
 }
 
 // tally is derived from the tables.

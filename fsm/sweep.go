@@ -21,7 +21,7 @@ func (s *State) dueChore(now int64) (chore, bool) {
 	return c, ok && c.at <= now
 }
 
-// Sweep deletes some of what has outlived its time: nodes, sessions, messages, calls and tombstones.
+// Sweep deletes some of what has outlived its time: nodes, sessions, messages, calls, tombstones and a staged backup.
 type Sweep struct {
 	MaxTombstones int `cbor:"1,keyasint"`
 }
@@ -29,7 +29,7 @@ type Sweep struct {
 // Due reports whether the sweep, applied at that time, would delete anything.
 func (c *Sweep) Due(s *State, now int64) bool {
 	_, due := s.dueChore(now)
-	return due || s.dueTombstone(now, c.MaxTombstones) != nil
+	return due || s.dueTombstone(now, c.MaxTombstones) != nil || s.stagingAbandoned(now)
 }
 
 func (c *Sweep) apply(tx *txn) *protocol.Error {
@@ -55,6 +55,9 @@ func (c *Sweep) apply(tx *txn) *protocol.Error {
 			break
 		}
 		tx.collect(m)
+	}
+	if tx.stagingAbandoned(tx.now()) {
+		tx.parts.clear(tx)
 	}
 	return nil
 }

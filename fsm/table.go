@@ -1,6 +1,9 @@
 package fsm
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // record is a pointer to something stored, which is never changed once it is.
 type record interface {
@@ -63,6 +66,12 @@ func (t *table[R]) remove(tx *txn, r R) {
 	key := r.key()
 	tx.release(t.rows.get(key))
 	t.rows.set(tx, key, row{}, false)
+}
+
+func (t *table[R]) clear(tx *txn) {
+	for _, r := range slices.Collect(t.all()) {
+		t.remove(tx, r)
+	}
 }
 
 func (tx *txn) put(rows *tree[row], r record) {

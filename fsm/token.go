@@ -21,6 +21,8 @@ type Token struct {
 	CreatedAt     int64         `cbor:"9,keyasint,omitempty"`
 	Rev           int64         `cbor:"10,keyasint,omitempty"`
 	Revoked       bool          `cbor:"11,keyasint,omitempty"`
+	// Cascaded is set if its accounts were ended too. Both marks are kept for good, so that no restore undoes them.
+	Cascaded bool `cbor:"12,keyasint,omitempty"`
 }
 
 var builtinTokens = []*Token{
@@ -86,11 +88,7 @@ func (*RevokeToken) alwaysFits() bool { return true }
 
 func (c *RevokeToken) apply(tx *txn) *protocol.Error {
 	if t := tx.Token(c.TokenID); t != nil {
-		if len(t.Hash) == 0 {
-			tx.tokens.put(tx, &Token{ID: t.ID, Revoked: true, Rev: tx.Rev()})
-		} else {
-			tx.tokens.remove(tx, t)
-		}
+		tx.tokens.put(tx, &Token{ID: t.ID, Revoked: true, Rev: tx.Rev()})
 		if t.Role == protocol.RoleAdmin && !tx.hasLastingAdmin() {
 			return protocol.Errorf(protocol.InUse, "%s is the last admin token that does not expire", t.ID).
 				WithHint("create another admin token, with no expiry, first")
@@ -101,22 +99,26 @@ func (c *RevokeToken) apply(tx *txn) *protocol.Error {
 	if !c.Cascade {
 		return nil
 	}
+	if t := tx.tokens.get(c.TokenID); t != nil && !t.Cascaded {
+		tx.tokens.put(tx, &Token{ID: t.ID, Revoked: true, Cascaded: true, Rev: tx.Rev()})
+	}
+	tx.endAccountsOf(c.TokenID)
+	return nil
+}
+
+func (tx *txn) endAccountsOf(tokenID string) {
 	for _, a := range slices.Collect(tx.accounts.all()) {
-		if a.TokenID == c.TokenID {
+		if a.TokenID == tokenID {
 			tx.endAccount(a.NodeID)
 			tx.takeOffline(tx.Node(a.NodeID))
 			tx.record("account.end", a.NodeID)
 			tx.result.Deleted = true
 		}
 	}
-	return nil
 }
 
+func (t *Token) lastingAdmin() bool { return t.Role == protocol.RoleAdmin && t.ExpiresAt == 0 }
+
 func (s *State) hasLastingAdmin() bool {
-	for t := range s.Tokens() {
-		if t.Role == protocol.RoleAdmin && t.ExpiresAt == 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(slices.Collect(s.Tokens()), (*Token).lastingAdmin)
 }

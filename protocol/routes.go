@@ -79,4 +79,11 @@ const (
 	RouteDeprecations  Route[Paging, Page[DeprecatedUse]]          = "GET /api/sc/admin/deprecations"
 	RouteInboxes       Route[Paging, Page[Inbox]]                  = "GET /api/sc/admin/inboxes"
 	RouteDeadLetters   Route[Paging, Page[DeadLetter]]             = "GET /api/sc/admin/dead-letters"
+	RouteRemoveReplica Route[ReplicaRef, Deleted]                  = "DELETE /api/sc/admin/replicas/{replicaId}"
+)
+
+// These two carry a Backup in place of JSON, so client.Do cannot make them.
+const (
+	RouteBackup  Route[Empty, Backup]            = "GET /api/sc/admin/backup"
+	RouteRestore Route[RestoreRequest, Contents] = "POST /api/sc/admin/restore"
 )

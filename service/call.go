@@ -20,6 +20,8 @@ type Access struct {
 	// Route and Source are what the auth report counts by.
 	Route, Source string
 	Read          bool
+	// OfProcess is set if the request is about this replica itself, which then need not have caught up.
+	OfProcess bool
 	protocol.ReadOptions
 }
 
@@ -71,7 +73,7 @@ func (s *Service) Begin(ctx context.Context, a Access) (*Call, error) {
 // catchUp keeps a replica that has just started from answering out of an old snapshot.
 func (s *Service) catchUp(ctx context.Context, a Access) error {
 	switch {
-	case s.cluster.CaughtUp() || a.Tier == Inspector:
+	case s.cluster.CaughtUp() || a.Tier == Inspector || a.OfProcess:
 		return nil
 	case !a.Read || a.Consistency == protocol.Strong:
 		return s.cluster.Sync(ctx)

@@ -48,8 +48,11 @@ func (c *Call) caller() gateway.Caller {
 }
 
 // Invoke makes a call, and unless it is async waits for its outcome.
-func (c *Call) Invoke(ctx context.Context, req *protocol.CallRequest) (protocol.CallRecord, error) {
-	defer func() { c.state = c.s.cluster.State() }()
+func (c *Call) Invoke(ctx context.Context, req *protocol.CallRequest) (_ protocol.CallRecord, err error) {
+	defer func() {
+		c.state = c.s.cluster.State()
+		c.s.calls.add(err)
+	}()
 	call, notices, err := c.s.gateway.Start(ctx, c.caller(), req)
 	if err != nil {
 		return protocol.CallRecord{}, err

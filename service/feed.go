@@ -60,7 +60,7 @@ func (c *Call) awaitChange(ctx context.Context, kinds kindSet, most time.Duratio
 // readFeed cuts the page after the cursor, and moves the cursor past it.
 func (c *Call) readFeed(at *feedCursor, paging protocol.Paging) (out protocol.Changes, err error) {
 	if at.mayHaveMissed(c.state) {
-		return out, errCursorExpired("a deletion after this cursor is no longer kept")
+		return out, errCursorExpired("a deletion after this cursor is no longer kept, or a backup has been restored")
 	}
 	fill := newFilling(paging)
 	for mark := range where(c.state.Changes(at.After), at.wants) {

@@ -16,6 +16,7 @@ import (
 // Resolve decides who should get a call, from this replica's memory.
 func (c *Call) Resolve(_ context.Context, req *protocol.ResolveRequest) (protocol.Resolution, error) {
 	out, err := selection.Resolve(source{c}, req, rand.Float64)
+	c.s.resolves.add(err)
 	if err == nil && out.Deprecation != nil {
 		c.noteDeprecated(out.SkillID+"@"+out.Version, "", out.Deprecation)
 	}

@@ -54,8 +54,10 @@ type Service struct {
 	verifiers []verifier
 	rates     rates
 	index     *search.Index
+	restoring sync.Mutex
 
 	unauthenticated, deprecated *counters
+	resolves, calls             tally
 
 	gateway    *gateway.Gateway
 	links      *linkTable

@@ -70,15 +70,14 @@ type header struct {
 	Schema      *schema `json:"schema"`
 }
 
-type content struct {
-	JSON media `json:"application/json"`
-}
+// content has one media type, so its order is fixed.
+type content map[string]media
 
 type media struct {
-	Schema *schema `json:"schema"`
+	Schema *schema `json:"schema,omitzero"`
 }
 
-func jsonOf(s *schema) content { return content{JSON: media{Schema: s}} }
+func jsonOf(s *schema) content { return content{"application/json": {Schema: s}} }
 
 type schema struct {
 	Ref         string    `json:"$ref,omitzero"`

@@ -51,6 +51,8 @@ type Route struct {
 	Security       []Scheme
 	MaxBodyBytes   int
 	Request, Reply reflect.Type
+	// Upload and Download are the media types of a request's or a success's body that is not JSON.
+	Upload, Download string
 }
 
 const conventions = "The control plane of a registry of skills. Times are epoch milliseconds. " +
@@ -133,6 +135,9 @@ func (c *schemas) parameters(route Route) (parameters []parameter) {
 }
 
 func (c *schemas) requestBody(route Route) *requestBody {
+	if route.Upload != "" {
+		return &requestBody{Description: "The file's bytes.", Required: true, Content: content{route.Upload: {}}}
+	}
 	fields := slices.DeleteFunc(slices.Clone(protocol.Fields(route.Request)), func(f protocol.Field) bool { return f.In != protocol.InBody })
 	if len(fields) == 0 {
 		return nil

@@ -20,17 +20,19 @@ func (c *schemas) responses(route Route) map[string]response {
 		failure.Ref = "#/components/responses/" + bareError
 	}
 	status, success := "200", response{Description: "Success."}
-	switch route.Form {
-	case Enveloped:
+	switch {
+	case route.Download != "":
+		success.Content, success.Headers = content{route.Download: {}}, commonHeaders()
+	case route.Form == Enveloped:
 		success.Content, success.Headers = jsonOf(c.successEnvelope(route.Reply)), commonHeaders()
 		if route.Read {
 			success.Headers[protocol.HeaderStale] = header{
 				Description: "Set to true if the replica cannot prove that it is current.", Schema: typed("string"),
 			}
 		}
-	case Bare, Probe:
+	case route.Form == Bare || route.Form == Probe:
 		success.Content = jsonOf(c.of(route.Reply, protocol.Field{}, inReply))
-	case Redirect:
+	case route.Form == Redirect:
 		status = "302"
 		success.Headers = map[string]header{"Location": {Description: "Where to go.", Required: true, Schema: typed("string")}}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -100,15 +99,4 @@ func printFailure(w io.Writer, f importFailure) {
 	if f.Error.Hint != "" {
 		fmt.Fprintln(w, "  hint:", printable(f.Error.Hint))
 	}
-}
-
-// showProgress writes a line that the returned function erases. It writes only to a terminal.
-func showProgress(w io.Writer, done, total int) (erase func()) {
-	if f, ok := w.(*os.File); ok {
-		if info, err := f.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
-			n, _ := fmt.Fprintf(w, "Importing: %d of %d", done, total)
-			return func() { fmt.Fprint(w, "\r", strings.Repeat(" ", n), "\r") }
-		}
-	}
-	return func() {}
 }

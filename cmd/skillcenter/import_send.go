@@ -34,15 +34,16 @@ type importJob struct {
 func (j *importJob) send(ctx context.Context, skills []skillfile.Skill) error {
 	// The center then numbers a skill knowing the versions that other files name, and does not take one of them.
 	slices.SortStableFunc(skills, func(a, b skillfile.Skill) int { return cmp.Compare(min(len(b.Version), 1), min(len(a.Version), 1)) })
+	bar := newProgress(j.stderr, "Importing")
 	for done := 0; done < len(skills); {
 		batch := firstBatch(skills[done:])
 		req := protocol.ApplyRequest{DryRun: j.dryRun}
 		for _, skill := range batch {
 			req.Skills = append(req.Skills, skill.Declaration)
 		}
-		erase := showProgress(j.stderr, done, len(skills))
+		bar.show(int64(done), int64(len(skills)), plainCount)
 		applied, err := client.Do(ctx, j.Client, protocol.RouteApplySkills, req, j.opts...)
-		erase()
+		bar.clear()
 		j.warnOf(batch)
 		switch {
 		case protocol.ReasonOf(err) == protocol.TooLarge && len(batch) == 1:

@@ -38,6 +38,7 @@ func commands() []*cobra.Command {
 		skillsCommand(), resolveCommand(), watchCommand(), nodeCommand(), provideCommand(), readyCommand(), versionCommand(),
 		callCommand(), testCommand(),
 		drainCommand(), promoteCommand(), tokenCommand(), configCommand(), importCommand(), diffCommand(), lintCommand(), docsCommand(),
+		backupCommand(), restoreCommand(), replicaCommand(), recoverCommand(),
 	}
 }
 

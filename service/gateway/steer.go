@@ -120,7 +120,11 @@ func lost(c *fsm.Call, node presence) *fsm.Step {
 	if (c.Work.Attempt.Idempotent || plant.On(plant.BlindRetry)) && c.Attempts < maxAttempts {
 		return &fsm.Step{CallID: c.ID, Attempt: c.Attempts, Cause: cause}
 	}
-	return failed(c, protocol.Errorf(protocol.ProviderLost, "%s, which may have run", cause).WithHint("find out whether it did before you call again"))
+	return failed(c, errLost(cause))
+}
+
+func errLost(cause string) *protocol.Error {
+	return protocol.Errorf(protocol.ProviderLost, "%s, which may have run", cause).WithHint("find out whether it did before you call again")
 }
 
 // retry keeps to the line of the last attempt, unless that has no provider and the caller

@@ -71,6 +71,10 @@ func Record(state *fsm.State, callID string) (protocol.CallRecord, error) {
 	switch {
 	case c.Work != nil:
 		return out, nil
+	case ending.Abandoned:
+		out.State, out.Error = protocol.CallFailed, errLost("the cluster was restored or recovered during the call")
+		out.Error.Details.CallID = c.ID
+		return out, nil
 	case c.Failed:
 		out.State, out.Content = protocol.CallFailed, ending.Content
 		return out, protocol.Unmarshal(ending.Error, &out.Error)
