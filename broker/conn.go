@@ -26,7 +26,7 @@ var errLeft = errors.New("the client left")
 // conn is one client. Its own goroutine reads; the pump delivers; publishes are committed in batches.
 type conn struct {
 	broker *Broker
-	socket net.Conn
+	socket *timedSocket
 	client *mqtt.Client
 	place  *list.Element // among the strangers
 	life   context.Context
@@ -44,15 +44,25 @@ type conn struct {
 type timedSocket struct {
 	net.Conn
 	timeout time.Duration
+	first   byte // of all that was read
 }
 
-func (s timedSocket) Write(b []byte) (int, error) {
+func (s *timedSocket) Read(b []byte) (int, error) {
+	n, err := s.Conn.Read(b)
+	if n > 0 && s.first == 0 {
+		s.first = b[0]
+	}
+	return n, err
+}
+
+func (s *timedSocket) Write(b []byte) (int, error) {
 	_ = s.SetWriteDeadline(time.Now().Add(s.timeout))
 	return s.Conn.Write(b)
 }
 
 func newConn(ctx context.Context, b *Broker, socket net.Conn) *conn {
-	c := &conn{broker: b, socket: socket, client: b.mochi.NewClient(timedSocket{socket, b.limits.WriteTimeout}, "mqtt", "", false)}
+	timed := &timedSocket{Conn: socket, timeout: b.limits.WriteTimeout}
+	c := &conn{broker: b, socket: timed, client: b.mochi.NewClient(timed, "mqtt", "", false)}
 	c.life, c.end = context.WithCancelCause(ctx)
 	return c
 }

@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"errors"
+
 	"github.com/mochi-mqtt/server/v2/packets"
 
 	"github.com/skillcenter/skillcenter/internal/gather"
@@ -10,11 +12,20 @@ const (
 	maxClientIDBytes = 256
 	// maxPendingBytes is how much a client may publish ahead of the commit before it is no longer read.
 	maxPendingBytes = 512 << 10
+	// tlsHandshake is the first byte from a client that expects TLS. No MQTT packet starts with it.
+	tlsHandshake = 0x16
 )
+
+var errUnwantedTLS = errors.New("the client began a TLS handshake where MQTT was expected")
 
 // logIn reads the CONNECT and answers it. It may have set c.link even if it fails.
 func (c *conn) logIn() error {
 	pk, err := c.read(maxConnectBytes, c.broker.limits.ConnectTimeout)
+	if c.socket.first == tlsHandshake {
+		// An answer that is not TLS tells the client its mistake. A mere close could be a broker that is full.
+		_, _ = c.socket.Write([]byte{packets.Connack << 4, 3, 0, packets.ErrUnsupportedProtocolVersion.Code, 0})
+		return errUnwantedTLS
+	}
 	if err != nil {
 		return err
 	}

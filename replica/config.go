@@ -23,6 +23,8 @@ type Config struct {
 	HTTPAddr, MQTTAddr string
 	HTTPLimits         api.Limits
 	MQTTLimits         broker.Limits
+	// TLSCert and TLSKey are PEM files that put both listeners on TLS. They are read again when they change.
+	TLSCert, TLSKey string
 	// Overrides that are not empty replace the credentials that come from the secret.
 	Overrides protocol.Credentials
 	// Audit lets through, and counts, node and app requests that have no valid credential.
@@ -43,6 +45,12 @@ func (cfg *Config) check() error {
 	}
 	if _, _, err := net.SplitHostPort(cfg.MQTTAddr); err != nil && cfg.MQTTAddr != "" {
 		return fmt.Errorf("--mqtt %q is not host:port", cfg.MQTTAddr)
+	}
+	if cfg.TLSCert != "" && cfg.TLSKey == "" {
+		return fmt.Errorf("--tls-cert %s needs --tls-key", cfg.TLSCert)
+	}
+	if cfg.TLSKey != "" && cfg.TLSCert == "" {
+		return fmt.Errorf("--tls-key %s needs --tls-cert", cfg.TLSKey)
 	}
 	if cfg.IdempotencyWindow < 0 {
 		return errors.New("--idempotency-window is negative")
@@ -76,10 +84,16 @@ func isURL(text, scheme string) bool {
 
 // advertisedURL is what clients are told of the listener for a scheme: the URL given, or one made from where it is bound.
 func (cfg *Config) advertisedURL(scheme, given, addr string, l net.Listener) (string, error) {
-	bound := l.Addr().(*net.TCPAddr)
+	bound, flag := l.Addr().(*net.TCPAddr), "--advertise-"+scheme
+	if cfg.TLSCert != "" {
+		if isURL(given, scheme) && !isURL(given, scheme+"s") {
+			return "", fmt.Errorf("%s %q must start with %ss://, since --tls-cert is set", flag, given, scheme)
+		}
+		scheme += "s"
+	}
 	if given != "" {
 		if !isURL(given, scheme) || strings.ContainsAny(given, "?#") {
-			return "", fmt.Errorf("--advertise-%s %q is not a URL like %[1]s://host:%[3]d", scheme, given, bound.Port)
+			return "", fmt.Errorf("%s %q is not a URL like %s://host:%d", flag, given, scheme, bound.Port)
 		}
 		return strings.TrimRight(given, "/"), nil
 	}

@@ -44,14 +44,20 @@ func Start(ctx context.Context, cfg Config) (*Replica, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
+	cert, err := cfg.loadCertificate()
+	if err != nil {
+		return nil, err
+	}
 	r := &Replica{stopped: make(chan struct{}), brokerDone: make(chan struct{})}
-	err := r.listen(ctx, &cfg)
-	if err == nil {
+	if err = r.listen(ctx, &cfg); err == nil {
 		err = r.assemble(cfg)
 	}
 	if err != nil {
 		closeAll(r.http, r.mqtt)
 		return nil, err
+	}
+	if cert != nil {
+		r.secure(cert)
 	}
 	r.tasks.Go(func() {
 		defer close(r.brokerDone)
@@ -98,6 +104,16 @@ func (r *Replica) listen(ctx context.Context, cfg *Config) (err error) {
 	}
 	cfg.MQTTURL, err = cfg.advertisedURL("mqtt", cfg.MQTTURL, cfg.MQTTAddr, r.mqtt)
 	return err
+}
+
+// secure puts the clients' ports on TLS, before they are served.
+func (r *Replica) secure(cert *certificate) {
+	cert.warnIfUnfit(r.url, r.mqttURL)
+	r.http = cert.secure(r.http, "http")
+	if r.mqtt != nil {
+		r.mqtt = cert.secure(r.mqtt, "mqtt")
+	}
+	r.tasks.Go(func() { cert.follow(r.stopped) })
 }
 
 func (r *Replica) assemble(cfg Config) (err error) {
