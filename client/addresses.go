@@ -21,7 +21,9 @@ const (
 // addressBook orders the replicas, or their brokers, by how well they have been answering.
 type addressBook struct {
 	scheme string
-	given  []string
+	// implied is the scheme of a bare host:port.
+	implied string
+	given   []string
 	// plain and loopback say whether any given address is. A learned one may be
 	// only then: credentials must not leave TLS, or go to a stranger on this machine.
 	plain, loopback bool
@@ -39,8 +41,11 @@ type address struct {
 func (a address) shunned() bool { return time.Since(a.failedAt) < shunFor }
 
 // newAddressBook takes the scheme without TLS: http or mqtt.
-func newAddressBook(scheme string, addrs []string) (*addressBook, error) {
-	b := &addressBook{scheme: scheme}
+func newAddressBook(scheme string, implyTLS bool, addrs []string) (*addressBook, error) {
+	b := &addressBook{scheme: scheme, implied: scheme}
+	if implyTLS {
+		b.implied += "s"
+	}
 	for _, text := range addrs {
 		u, err := b.parse(text)
 		if err != nil {
@@ -59,7 +64,7 @@ func newAddressBook(scheme string, addrs []string) (*addressBook, error) {
 func (b *addressBook) parse(text string) (*url.URL, error) {
 	full := strings.TrimSpace(text)
 	if !strings.Contains(full, "://") {
-		full = b.scheme + "://" + full
+		full = b.implied + "://" + full
 	}
 	u, err := url.Parse(strings.TrimRight(full, "/"))
 	if err == nil && u.User != nil {

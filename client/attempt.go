@@ -96,10 +96,13 @@ func (c *Client) exchange(ctx context.Context, r *request, addr string, patience
 		if wrapper, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapper.Err
 		}
-		return response{}, connected.Load() || !sought.Load(), err
+		return response{}, connected.Load() || !sought.Load(), explainTLS(err, "http")
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(watchedReader{http.MaxBytesReader(nil, resp.Body, maxReplyBytes), watchdog, patience})
+	if resp.StatusCode == http.StatusBadRequest && resp.TLS == nil && bytes.HasPrefix(body, []byte(httpsRefusal)) {
+		return response{}, false, errNeedsHTTPS
+	}
 	return response{resp.StatusCode, resp.Header.Get(protocol.HeaderStale) == "true", body}, true, err
 }
 

@@ -14,6 +14,8 @@ package client
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"net/http"
 	"time"
@@ -26,6 +28,8 @@ const (
 	maxIdlePerAddr  = 64
 	// maxIdleTime is under a replica's own, so that a write does not meet a connection as it closes.
 	maxIdleTime = 20 * time.Second
+	// maxHandshake ends one that the transport carries on after its request has given up.
+	maxHandshake = 30 * time.Second
 )
 
 // ErrUnreachable means that no replica answered. A write that fails with it was not sent.
@@ -42,6 +46,9 @@ type Config struct {
 	// AppToken opens the consumer calls. AdminToken opens the admin calls, and
 	// the consumer calls if there is no AppToken. A Node needs neither.
 	AppToken, AdminToken string
+	// RootCAs, if set, are trusted for https and mqtts in place of the system's, and
+	// host:port then stands for those schemes. See ReadCAs. It excludes HTTPClient.
+	RootCAs *x509.CertPool
 	// HTTPClient, if set, carries the requests. Its redirect policy is not used.
 	// The TLS settings of its *http.Transport also serve for mqtts.
 	HTTPClient *http.Client
@@ -65,11 +72,14 @@ func New(cfg Config) (*Client, error) {
 	if len(cfg.Addrs) == 0 {
 		return nil, errors.New("there is no address of a replica")
 	}
-	book, err := newAddressBook("http", cfg.Addrs)
+	if cfg.RootCAs != nil && cfg.HTTPClient != nil {
+		return nil, errors.New("both RootCAs and HTTPClient are set: put the CAs in the TLS settings of its transport")
+	}
+	book, err := newAddressBook("http", cfg.RootCAs != nil, cfg.Addrs)
 	if err != nil {
 		return nil, err
 	}
-	brokers, err := newAddressBook("mqtt", cfg.Brokers)
+	brokers, err := newAddressBook("mqtt", cfg.RootCAs != nil, cfg.Brokers)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +91,10 @@ func New(cfg Config) (*Client, error) {
 		c.http = *cfg.HTTPClient
 	} else {
 		c.ownTransport = true
-		c.http.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxIdlePerAddr, IdleConnTimeout: maxIdleTime}
+		c.http.Transport = &http.Transport{
+			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxIdlePerAddr, IdleConnTimeout: maxIdleTime,
+			TLSClientConfig: &tls.Config{RootCAs: cfg.RootCAs}, TLSHandshakeTimeout: maxHandshake, ForceAttemptHTTP2: true,
+		}
 	}
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c, nil

@@ -1,12 +1,14 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -26,8 +28,10 @@ const (
 var errNoBroker = fmt.Errorf("%w: the cluster names no broker that this client may use; set Config.Brokers", ErrUnreachable)
 
 // dialAny tries each known broker once, and then any others that the cluster names.
+// It gives ErrTLS only if all of them did.
 func (c *Client) dialAny(ctx context.Context, clientID, token string) (conn *brokerConn, err error) {
 	tried := map[string]bool{}
+	var mismatch, other error // the last ErrTLS, and the last failure of another kind
 	tryNew := func() (over bool) {
 		for _, addr := range c.brokers.bestFirst() {
 			if tried[addr.url] {
@@ -44,7 +48,12 @@ func (c *Client) dialAny(ctx context.Context, clientID, token string) (conn *bro
 			if !errors.Is(ctx.Err(), context.Canceled) { // a broker that used up the caller's deadline did fail
 				c.brokers.failed(addr.url)
 			}
-			if err = fmt.Errorf("%w: %s: %w", ErrUnreachable, addr.url, err); ctx.Err() != nil {
+			if err = fmt.Errorf("%w: %s: %w", ErrUnreachable, addr.url, err); errors.Is(err, ErrTLS) {
+				mismatch = err
+			} else {
+				other = err
+			}
+			if err = besides(cmp.Or(other, mismatch), mismatch); ctx.Err() != nil {
 				return true
 			}
 		}
@@ -65,7 +74,7 @@ func (c *Client) dial(ctx context.Context, addr, clientID, token string) (*broke
 	defer cancel()
 	socket, err := c.openSocket(ctx, addr)
 	if err != nil {
-		return nil, err
+		return nil, explainTLS(err, "mqtt")
 	}
 	stop := context.AfterFunc(ctx, func() { socket.Close() })
 	if err = logIn(socket, clientID, token); !stop() {
@@ -110,7 +119,14 @@ func logIn(socket net.Conn, clientID, token string) error {
 	if _, err := socket.Write(hello); err != nil {
 		return err
 	}
-	reply, err := packets.ReadPacket(socket)
+	first := make([]byte, 1)
+	if _, err := io.ReadFull(socket, first); err != nil {
+		return err
+	}
+	if first[0] == tlsAlert {
+		return errNeedsMQTTS
+	}
+	reply, err := packets.ReadPacket(io.MultiReader(bytes.NewReader(first), socket))
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,7 @@ type call[Reply any] struct {
 	request *request
 
 	best      answer[Reply] // what to return if nothing better comes
+	mismatch  error         // the last ErrTLS
 	attempts  int
 	doublings int
 	advice    time.Duration // the longest wait that this round was asked for
@@ -69,6 +70,7 @@ func (c *call[Reply]) run(ctx context.Context) answer[Reply] {
 			break
 		}
 	}
+	c.best.err = besides(c.best.err, c.mismatch)
 	return c.best
 }
 
@@ -111,13 +113,16 @@ func (c *call[Reply]) round(ctx context.Context) (over bool) {
 		book.worked(stale.meta.Addr)
 		c.best = *stale
 	}
-	return over || stale != nil
+	return over || stale != nil || errors.Is(c.best.err, ErrTLS)
 }
 
 // note records a failed attempt, and reports whether it must be the last.
 func (c *call[Reply]) note(a answer[Reply]) (last bool) {
 	if a.weight() >= c.best.weight() {
 		c.best = a
+	}
+	if errors.Is(a.err, ErrTLS) {
+		c.mismatch = a.err
 	}
 	c.attempts++
 	if a.refusal != nil {
@@ -140,11 +145,14 @@ func (a *answer[Reply]) throttled() bool { return protocol.ReasonOf(a.err) == pr
 
 // weight ranks failures by how much they tell. Above all, a write that may
 // have been applied must never be reported as one that was not.
+// ErrTLS ends a call, so it is the best only when there has been no other.
 func (a *answer[Reply]) weight() int {
 	switch {
 	case protocol.ReasonOf(a.err) == protocol.OutcomeUnknown:
-		return 2
+		return 3
 	case a.refusal != nil:
+		return 2
+	case a.err != nil && !errors.Is(a.err, ErrTLS):
 		return 1
 	}
 	return 0

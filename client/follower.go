@@ -35,7 +35,7 @@ type follower struct {
 	whole bool // the last page had no more after it
 }
 
-// advance takes in one page. It fails only if ctx ends or the center refuses for good.
+// advance takes in one page. It fails only if ctx ends or the center refuses for good, or on ErrTLS before the first view.
 func (f *follower) advance(ctx context.Context) error {
 	var trouble error
 	for {
@@ -56,7 +56,7 @@ func (f *follower) advance(ctx context.Context) error {
 		case protocol.ReasonOf(err) == protocol.CursorExpired:
 			f.log.Warn("the mirror's cursor has expired, so it reads the whole state again")
 			f.req.Cursor, f.draft, f.dirty = "", &records{}, true
-		case refused(err):
+		case refused(err), errors.Is(err, ErrTLS) && f.mirror.View() == nil:
 			return err
 		case trouble == nil:
 			f.log.Warn("the mirror is waiting", "cause", err)

@@ -61,6 +61,9 @@ func (l *lifeline) join(ctx context.Context) error {
 	for sleep(ctx, time.Until(l.next)) == nil {
 		began := time.Now()
 		err := l.step(ctx)
+		if errors.Is(err, ErrTLS) && !l.activated {
+			return err // a node that has joined waits for a certificate to be put right
+		}
 		l.log.note(ctx, err)
 		switch {
 		case err == nil:

@@ -97,7 +97,7 @@ func (m *messenger) insist(ctx context.Context, message *protocol.Message, conne
 			return nil
 		}
 		wait := adviceIn(err) + jittered(pause)
-		over := m.final(err) || time.Until(deadline) < wait
+		over := m.final(err) || errors.Is(err, ErrTLS) || time.Until(deadline) < wait
 		if protocol.ReasonOf(err) == protocol.OutcomeUnknown {
 			unknown, over = err, over || !repeatable
 		} else if unknown != nil {

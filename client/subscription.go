@@ -171,7 +171,8 @@ func (s *Subscription) connect(ctx context.Context, grace time.Duration) (*broke
 		if err == nil {
 			return conn, nil
 		}
-		over := s.messenger.final(err)
+		// One that has been connected waits for a certificate to be put right.
+		over := s.messenger.final(err) || errors.Is(err, ErrTLS) && s.conn.Load() == nil
 		if protocol.ReasonOf(err) == protocol.Forbidden {
 			if forbiddenAt.IsZero() {
 				forbiddenAt = time.Now()

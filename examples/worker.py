@@ -1,11 +1,12 @@
-"""A skillcenter worker on paho-mqtt. It reads SC_ADDR and SC_ACTIVATION_CODE, and provides text.shout."""
-import itertools, json, os, time, urllib.parse, urllib.request, uuid
+"""A skillcenter worker on paho-mqtt. It reads SC_ADDR, SC_ACTIVATION_CODE and SC_CA_CERT, and provides text.shout."""
+import itertools, json, os, ssl, time, urllib.parse, urllib.request, uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import paho.mqtt.client as mqtt
 
 SKILL = {"skillId": "text.shout", "version": "1.0.0", "idempotent": True,
          "inputSchema": {"required": ["text"], "properties": {"text": {"type": "string"}}}}
+TLS = ssl.create_default_context(cafile=os.environ.get("SC_CA_CERT") or None)
 
 
 def shout(text, **_):
@@ -18,13 +19,14 @@ def api(method, path, body, token=""):
     for addr in os.environ["SC_ADDR"].split(",") * 10:
         request = urllib.request.Request(f"{addr}/api/sc/node/{path}", json.dumps(body).encode(), headers, method=method)
         try:
-            with urllib.request.urlopen(request, timeout=2) as reply:
+            with urllib.request.urlopen(request, timeout=2, context=TLS) as reply:
                 return json.load(reply)["data"]
         except OSError as error:
             if getattr(error, "code", 500) < 500:
                 raise SystemExit(error.read().decode())
+            cause = error
             time.sleep(0.1)
-    raise SystemExit("no replica answers")
+    raise SystemExit(f"no replica answers: {cause}")
 
 
 def run(call):
@@ -58,8 +60,11 @@ activated = api("POST", "activate", {"accountRef": registered["accountRef"], "ac
 node, session = registered["nodeId"], api("POST", "login", activated["agentAccount"])["sessionToken"]
 api("PUT", f"{node}/skills", {"skills": [SKILL]}, session)
 
-seen, pool, brokers = {}, ThreadPoolExecutor(8), itertools.cycle(activated["bootstrap"]["mqtt"]["urls"])
+urls = activated["bootstrap"]["mqtt"]["urls"]
+seen, pool, brokers = {}, ThreadPoolExecutor(8), itertools.cycle(urls)
 client = mqtt.Client(client_id=process)  # one id for the life of the process
+if urls[0].startswith("mqtts:"):
+    client.tls_set_context(TLS)
 client.username_pw_set(node, session)
 client.reconnect_delay_set(0.1, 0.5)
 client.on_connect = lambda *_: client.subscribe(f"ooder/node/{node}/calls", qos=1)
