@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -22,14 +23,15 @@ func envCommand() *cobra.Command {
 		Use:   "env",
 		Short: "Print export lines for the addresses and the three credentials",
 		Long: `Print export lines for the addresses and the three credentials. SC_ADDR is --addr, else SC_PUBLIC_ADDR, else SC_ADDR.
-SC_MQTT_URLS comes from the cluster at --addr, else SC_ADDR, and is empty if that does not answer.`,
+SC_MQTT_URLS comes from the cluster at --addr, else SC_ADDR, and is empty if that does not answer.
+SC_CA_CERT is printed, as an absolute path, if --ca-cert or SC_CA_CERT is set.`,
 		Example: `  eval "$(skillcenter env)"`,
 		Args:    cobra.NoArgs,
 	}
 	t.flags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the variables as a JSON object")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		public := target{addr: cmp.Or(t.addr, variable("SC_PUBLIC_ADDR"))}
+		public := target{addr: cmp.Or(t.addr, variable("SC_PUBLIC_ADDR")), caCert: t.caCert}
 		c, err := public.connect(protocol.Credentials{})
 		if err != nil {
 			return err
@@ -44,7 +46,15 @@ SC_MQTT_URLS comes from the cluster at --addr, else SC_ADDR, and is empty if tha
 		if err != nil {
 			warn(cmd.ErrOrStderr(), "SC_MQTT_URLS is empty: "+err.Error())
 		}
-		return printEnv(cmd.OutOrStdout(), *asJSON, c.Addrs(), brokers.URLs, cred)
+		var trust []export
+		if t.caFile() != "" {
+			path, err := filepath.Abs(t.caFile())
+			if err != nil {
+				return fmt.Errorf("--ca-cert: %w", err)
+			}
+			trust = []export{{varCACert, path}}
+		}
+		return printEnv(cmd.OutOrStdout(), *asJSON, c.Addrs(), brokers.URLs, cred, trust...)
 	}
 	return cmd
 }
@@ -61,16 +71,23 @@ func (t *target) brokers(ctx context.Context, cred protocol.Credentials) (protoc
 	return c.Brokers(ctx)
 }
 
-func printEnv(w io.Writer, asJSON bool, addrs, brokers []string, cred protocol.Credentials) error {
-	values := map[string]string{
-		"SC_ADDR": strings.Join(addrs, ","), "SC_MQTT_URLS": strings.Join(brokers, ","),
-		varAdminToken: cred.AdminToken, varAppToken: cred.AppToken, varActivation: cred.ActivationCode,
-	}
+// export is a variable that env prints.
+type export struct{ name, value string }
+
+func printEnv(w io.Writer, asJSON bool, addrs, brokers []string, cred protocol.Credentials, more ...export) error {
+	exports := append([]export{
+		{"SC_ADDR", strings.Join(addrs, ",")}, {"SC_MQTT_URLS", strings.Join(brokers, ",")},
+		{varAdminToken, cred.AdminToken}, {varAppToken, cred.AppToken}, {varActivation, cred.ActivationCode},
+	}, more...)
 	if asJSON {
+		values := map[string]string{}
+		for _, e := range exports {
+			values[e.name] = e.value
+		}
 		return printJSON(w, values)
 	}
-	for _, name := range []string{"SC_ADDR", "SC_MQTT_URLS", varAdminToken, varAppToken, varActivation} {
-		if _, err := fmt.Fprintf(w, "export %s=%s\n", name, shellWord(values[name])); err != nil {
+	for _, e := range exports {
+		if _, err := fmt.Fprintf(w, "export %s=%s\n", e.name, shellWord(e.value)); err != nil {
 			return err
 		}
 	}

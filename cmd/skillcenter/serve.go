@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -67,6 +68,8 @@ func (o *serveOptions) flags(f *pflag.FlagSet) {
 	f.StringVar(&o.DataDir, "data-dir", defaultDataDir, "`folder` for the log and snapshots; locked while in use")
 	f.StringVar(&o.HTTPAddr, "http", defaultHTTP, "`host:port` for clients")
 	f.StringVar(&o.MQTTAddr, "mqtt", "127.0.0.1:1883", "`host:port` for MQTT clients")
+	f.StringVar(&o.TLSCert, "tls-cert", "", "PEM `file` with the certificate, then its chain; puts HTTP and MQTT on TLS, and is reloaded when it changes")
+	f.StringVar(&o.TLSKey, "tls-key", "", "PEM `file` with the key of --tls-cert")
 	f.StringVar(&o.RaftAddr, "raft", "127.0.0.1:8126", "`host:port` for Raft and forwarded requests")
 	f.StringVar(&o.GossipAddr, "gossip", "127.0.0.1:8127", "`host:port` for gossip, TCP and UDP")
 	f.StringVar(&o.Advertise, "advertise", "", "`host` or IP that peers use (default: from the bind address)")
@@ -134,6 +137,9 @@ func (o *serveOptions) welcome(w io.Writer, r *replica.Replica) {
 	env := "skillcenter env"
 	if r.URL() != "http://"+defaultHTTP {
 		env += " --addr " + shellWord(r.URL())
+	}
+	if o.TLSCert != "" { // a client that trusts the certificate itself needs no CA
+		env += " --ca-cert " + shellWord(cmp.Or(variable(varCACert), o.TLSCert))
 	}
 	if o.secretFile != "" {
 		env += " --secret-file " + shellWord(o.secretFile)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,6 +23,7 @@ const (
 	// commandRetry rides out an election without keeping a person waiting for a cluster that is down.
 	commandRetry = 3 * time.Second
 
+	varCACert     = "SC_CA_CERT"
 	varSecret     = "SC_SECRET"
 	varAdminToken = "SC_ADMIN_TOKEN"
 	varAppToken   = "SC_APP_TOKEN"
@@ -30,11 +32,12 @@ const (
 
 // target is the cluster that a command talks to, and where its secret is.
 type target struct {
-	addr, mqtt, secretFile, dataDir string
+	addr, mqtt, caCert, secretFile, dataDir string
 }
 
-func (t *target) addrFlag(cmd *cobra.Command) {
+func (t *target) addrFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.addr, "addr", "", "comma-separated `URLs` of replicas (default $SC_ADDR, else http://"+defaultHTTP+")")
+	cmd.Flags().StringVar(&t.caCert, "ca-cert", "", "PEM `file` of the CAs to trust in place of the system's; makes https the default (default $"+varCACert+")")
 }
 
 func (t *target) mqttFlag(cmd *cobra.Command) {
@@ -42,15 +45,33 @@ func (t *target) mqttFlag(cmd *cobra.Command) {
 }
 
 func (t *target) flags(cmd *cobra.Command) {
-	t.addrFlag(cmd)
+	t.addrFlags(cmd)
 	cmd.Flags().StringVar(&t.secretFile, "secret-file", "", "`file` with the cluster secret (default $SC_SECRET_FILE)")
 	cmd.Flags().StringVar(&t.dataDir, "data-dir", "", "`folder` of a replica that made its own secret (default $SC_DATA_DIR, else "+defaultDataDir+")")
 }
 
+func (t *target) caFile() string { return cmp.Or(t.caCert, variable(varCACert)) }
+
+// rootCAs are nil if the system's are to be trusted.
+func (t *target) rootCAs() (*x509.CertPool, error) {
+	if t.caFile() == "" {
+		return nil, nil
+	}
+	roots, err := client.ReadCAs(t.caFile())
+	if err != nil {
+		return nil, usagef("--ca-cert or %s: %v", varCACert, err)
+	}
+	return roots, nil
+}
+
 func (t *target) connect(cred protocol.Credentials) (*client.Client, error) {
+	roots, err := t.rootCAs()
+	if err != nil {
+		return nil, err
+	}
 	addrs := commaList(cmp.Or(t.addr, variable("SC_ADDR"), defaultHTTP))
 	c, err := client.New(client.Config{
-		Addrs: addrs, Brokers: commaList(t.mqtt), AppToken: cred.AppToken, AdminToken: cred.AdminToken, RetryFor: commandRetry,
+		Addrs: addrs, Brokers: commaList(t.mqtt), RootCAs: roots, AppToken: cred.AppToken, AdminToken: cred.AdminToken, RetryFor: commandRetry,
 	})
 	switch {
 	case err != nil && t.mqtt != "":
