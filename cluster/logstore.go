@@ -25,7 +25,7 @@ const lockWait = time.Second
 func (d *dataDir) openLog() (err error) {
 	path := d.pathOf(logFile)
 	if info, _ := os.Stat(path); info != nil && info.Size() > 0 {
-		if err = walkPages(path); err != nil && !errors.Is(err, bolterrors.ErrTimeout) {
+		if err = checkPages(path); err != nil && !errors.Is(err, bolterrors.ErrTimeout) {
 			return d.unreadable(logFile, err)
 		}
 	}
@@ -39,30 +39,6 @@ func (d *dataDir) openLog() (err error) {
 		return errors.New("it is in use by another process")
 	}
 	return d.unwritable(logFile, err)
-}
-
-// walkPages reads every key. Opened for writing, Bolt does that on a goroutine of its own, whose panic nothing could recover.
-func walkPages(path string) error {
-	db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: lockWait})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = db.Close() }() // nothing was written
-	return db.View(func(tx *bbolt.Tx) error {
-		return tx.ForEach(func(name []byte, b *bbolt.Bucket) error {
-			if b == nil || string(name) != "logs" && string(name) != "conf" {
-				return errors.New("it has an unknown bucket")
-			}
-			var last []byte
-			return b.ForEach(func(key, value []byte) error {
-				if value == nil || bytes.Compare(key, last) <= 0 {
-					return errors.New("its keys are in disorder")
-				}
-				last = key
-				return nil
-			})
-		})
-	})
 }
 
 // checkLog reads every entry. Only those that the snapshot covers may be missing.

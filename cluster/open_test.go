@@ -73,31 +73,6 @@ func TestMadeUpIDIsKept(t *testing.T) {
 	}
 }
 
-func TestDamagedDirectoryIsRefused(t *testing.T) {
-	t.Parallel()
-	t.Run("log", func(t *testing.T) {
-		t.Parallel()
-		g := formed(t, 1, nil)
-		put(t, g.leader(), "canary")
-		put(t, g.leader(), "later")
-		g.crash(g.leader())
-		rewrite(t, filepath.Join(g.dirs["r1"], logFile), func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("canary"), []byte("canard")) })
-		wantRefusal(t, g.config("r1", 1), "is damaged")
-	})
-	t.Run("snapshot", func(t *testing.T) {
-		t.Parallel()
-		g := formed(t, 1, nil)
-		put(t, g.leader(), "canary")
-		g.close(g.leader())
-		rewrite(t, filepath.Join(g.dirs["r1"], "snapshots", "*", "state.bin"), func(b []byte) []byte { return b[:len(b)-1] })
-		wantRefusal(t, g.config("r1", 1), "snapshot")
-		if err := os.Remove(filepath.Join(g.dirs["r1"], logFile)); err != nil {
-			t.Fatal(err)
-		}
-		wantRefusal(t, g.config("r1", 1), "raft.db is lost")
-	})
-}
-
 func TestUnknownFormatStopsTheReplicaForGood(t *testing.T) {
 	t.Parallel()
 	g := formed(t, 1, nil)

@@ -16,10 +16,21 @@ import (
 
 var writeGolden = flag.Bool("write-golden", false, "write the golden files of the newest format, which must not be released yet")
 
+// goldenTerm is the first of a new cluster, so that its leader can replay the golden log.
+const goldenTerm = 2
+
 // everything uses every command, and leaves a record in every table with most of its fields set.
 func everything(t failer) *rig {
 	r := newRig(t)
+	r.term = goldenTerm
 	admin := Actor{Name: "ops", TokenID: protocol.BuiltinAdmin, Admin: true}
+	earlier := newRig(t)
+	worker := earlier.activate("worker", Settings{})
+	earlier.do(&Hold{Holder{Lease: Lease{worker, "calls", 1}, ClientID: "c"}})
+	earlier.do(&StartCall{Call{ID: "abandoned", KeepMs: 1 << 40, Work: &Work{}}, Attempt{NodeID: worker, ClientID: "c"}, 9000})
+	r.do(As(admin, r.stage("done", snapshotOf(t, earlier.State()), true)))
+	r.do(As(admin, &Retire{"sc9", []string{"sc9@disk"}}))
+	r.do(As(admin, &StageBackup{"under-way", 0, []byte("part")}))
 	settings := Settings{new("http://studio:1"), new("Studio"), new("desktop"), new("3"), map[string]string{"zone": "東"}, new(7), new(false)}
 	studio := Identity{"studio", 1, "a"}
 	r.do(As(admin, &CreateToken{Token{
@@ -79,7 +90,7 @@ func everything(t failer) *rig {
 	r.do(&Logout{doomed})
 	r.do(&DeleteNode{NodeID: r.activate("evicted", Settings{})})
 	r.do(&Revive{node, self.SessionID})
-	r.do(&Silence{1, []Pulse{{node, r.State().Rev(), 6000}}, []Pulse{*r.State().Pulse(other)}})
+	r.do(&Silence{goldenTerm, []Pulse{{node, r.State().Rev(), 6000}}, []Pulse{*r.State().Pulse(other)}})
 	r.do(&Sweep{MaxTombstones: 2})
 	return r
 }
@@ -113,7 +124,7 @@ func TestGoldenFilesOfEveryFormatOpenWhole(t *testing.T) {
 		}
 		replayed, snapshot := New(), readGolden(t, format, ".snapshot")
 		for _, entry := range entries {
-			if results, err := replayed.Apply(1, entry); err != nil || results[0].Err != nil {
+			if results, err := replayed.Apply(goldenTerm, entry); err != nil || results[0].Err != nil {
 				t.Fatalf("format %d: %+v, %v", format, results, err)
 			}
 		}

@@ -139,6 +139,15 @@ func (d drawer) makers() []func() Command {
 		func() Command { return &Release{some(d, d.lease)} },
 		func() Command { return starting(fmt.Sprint(d.state.Rev()), pick(d, "", "k"), d.attempt()) },
 		func() Command { return &StepCalls{some(d, d.step)} },
+		func() Command { return &StageBackup{d.id(), pick[int64](d, 0, 0, 1), snapshotOf(d.T, d.state)} },
+		func() Command {
+			id := d.id()
+			if last := d.state.parts.first(""); last != nil {
+				id = last.RestoreID
+			}
+			return &RestoreBackup{id, d.state.staged(id), pick(d, true, true, false)}
+		},
+		func() Command { return &Retire{d.id(), some(d, word)} },
 	}
 }
 
