@@ -57,9 +57,8 @@ func takeBackup(x *exchange) ([]byte, error) {
 		return nil, tooLarge(limit)
 	}
 	body := &upload{x: x, limit: limit}
-	conn := connOf(x.r)
-	conn.setWorking(true)
-	defer conn.setWorking(false)
+	x.conn.setWorking(true)
+	defer x.conn.setWorking(false)
 	contents, err := x.call.Restore(x.r.Context(), &request, body)
 	if err := cmp.Or(body.failure, err); err != nil {
 		return nil, err

@@ -14,9 +14,10 @@ import (
 type connTable struct {
 	most int
 
-	mu    sync.Mutex
-	conns map[net.Conn]*conn
-	order list.List // of *conn, the longest unchanged first
+	mu       sync.Mutex
+	conns    map[net.Conn]*conn
+	order    list.List // of *conn, the longest unchanged first
+	stopping bool
 }
 
 // conn is a row of the table, whose lock guards it.
@@ -24,8 +25,11 @@ type conn struct {
 	table   *connTable
 	socket  net.Conn
 	place   *list.Element
-	used    bool // a request's headers have arrived
+	active  bool // from a request's headers to the end of its reply
 	working bool // a use case is running, so it is the client who waits
+	// dismissed never changes while active, so a handler may read it without the lock.
+	dismissed bool
+	farewell  sync.Once
 }
 
 type connKey struct{}
@@ -69,8 +73,12 @@ func (t *connTable) track(socket net.Conn, state http.ConnState) {
 	switch c := t.conns[socket]; {
 	case c == nil: // displaced
 	case state == http.StateActive:
-		c.used = true
+		c.active = true
 		t.order.MoveToBack(c.place)
+	case state == http.StateIdle || state == http.StateNew:
+		if c.active = false; t.stopping {
+			c.dismiss()
+		}
 	case state == http.StateClosed || state == http.StateHijacked:
 		t.remove(c)
 	}
@@ -81,19 +89,4 @@ func (c *conn) setWorking(working bool) {
 	defer c.table.mu.Unlock()
 	c.working = working
 	c.table.order.MoveToBack(c.place) // does nothing once it is displaced
-}
-
-// closeUnused spares Shutdown five seconds of waiting for first requests that it would not serve.
-func (t *connTable) closeUnused() {
-	var unused []net.Conn
-	t.mu.Lock()
-	for socket, c := range t.conns {
-		if !c.used {
-			unused = append(unused, socket)
-		}
-	}
-	t.mu.Unlock()
-	for _, socket := range unused {
-		_ = socket.Close()
-	}
 }

@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -225,7 +224,8 @@ func TestAPanicIsLoggedAndAnsweredWithoutItsTrace(t *testing.T) {
 	replicatest.Eventually(t, "the cause to be logged", func() bool {
 		return strings.Contains(logged(), r.RequestID) && strings.Contains(logged(), "nil pointer")
 	})
-	if err := errors.Join(server.Shutdown(t.Context()), <-served); err != nil {
+	server.Shutdown(t.Context())
+	if err := <-served; err != nil {
 		t.Error(err)
 	}
 }

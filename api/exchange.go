@@ -25,6 +25,7 @@ const maxRequestIDBytes = 128
 // exchange is one request and its reply.
 type exchange struct {
 	server  *Server
+	conn    *conn
 	w       http.ResponseWriter
 	r       *http.Request
 	params  httprouter.Params
@@ -48,7 +49,12 @@ type exchange struct {
 // handle gives answer an exchange. It must either send a reply or return an error.
 func (s *Server) handle(answer func(*exchange) error) httprouter.Handle {
 	return func(w http.ResponseWriter, r *http.Request, params httprouter.Params) {
-		x := &exchange{server: s, w: w, r: r, params: params, id: requestID(r), started: time.Now()}
+		x := &exchange{server: s, conn: connOf(r), w: w, r: r, params: params, id: requestID(r), started: time.Now()}
+		if x.conn.dismissed {
+			x.conn.sayFarewell()
+			x.drain()
+			panic(http.ErrAbortHandler) // it has had its reply
+		}
 		defer x.release()
 		err := x.survive(answer)
 		if err != nil {

@@ -38,10 +38,9 @@ func (x *exchange) serveMCP(server *mcp.Server) error {
 	if err != nil {
 		return err
 	}
-	conn := connOf(x.r)
-	conn.setWorking(true)
+	x.conn.setWorking(true)
 	reply, err := server.Answer(x.r, mcp.Request{Call: x.call, Body: body, Search: mode != ""})
-	conn.setWorking(false)
+	x.conn.setWorking(false)
 	if err != nil {
 		return err
 	}

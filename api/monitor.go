@@ -56,9 +56,8 @@ func sendProfile(x *exchange) error {
 	case !slices.Contains([]string{"heap", "allocs", "goroutine"}, name):
 		return protocol.Errorf(protocol.NotFound, "there is no profile %s", protocol.Quote(name)).WithHint("use profile, trace, heap, allocs or goroutine")
 	}
-	conn := connOf(x.r)
-	conn.setWorking(true)
-	defer conn.setWorking(false)
+	x.conn.setWorking(true)
+	defer x.conn.setWorking(false)
 	x.status = http.StatusOK
 	handler.ServeHTTP(x.w, x.r)
 	return nil

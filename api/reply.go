@@ -74,11 +74,15 @@ func (x *exchange) send(status int, body []byte) {
 	_, _ = x.w.Write(body)
 
 	// Many clients read only after sending everything, and would see a reset instead of the reply.
-	if control := http.NewResponseController(x.w); abandon && control.Flush() == nil {
+	if abandon && http.NewResponseController(x.w).Flush() == nil {
 		x.release()
-		_ = control.SetReadDeadline(time.Now().Add(maxDrainTime))
-		_, _ = io.CopyN(io.Discard, x.r.Body, maxDrainBytes)
+		x.drain()
 	}
+}
+
+func (x *exchange) drain() {
+	_ = http.NewResponseController(x.w).SetReadDeadline(time.Now().Add(maxDrainTime))
+	_, _ = io.CopyN(io.Discard, x.r.Body, maxDrainBytes)
 }
 
 // begin writes the status, and the headers that every reply has.

@@ -111,9 +111,8 @@ func runner[Req, Reply any](use useCase[Req, Reply], encode func(*exchange, *Rep
 		if err := bind(x, &request); err != nil {
 			return nil, err
 		}
-		conn := connOf(x.r)
-		conn.setWorking(true)
-		defer conn.setWorking(false)
+		x.conn.setWorking(true)
+		defer x.conn.setWorking(false)
 		reply, err := use(x.call, x.r.Context(), &request)
 		if err != nil {
 			return nil, err

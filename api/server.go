@@ -9,10 +9,10 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -62,6 +62,12 @@ type Server struct {
 	http         *http.Server
 	held         *semaphore.Weighted
 	replyTimeout time.Duration
+	conns        *connTable
+
+	life context.Context // ends at Shutdown
+	stop context.CancelFunc
+	// accepting is held by Serve.
+	accepting sync.Mutex
 }
 
 // New makes a server for every route of the table.
@@ -71,10 +77,10 @@ func New(svc *service.Service, cfg Config) *Server {
 		service:      svc,
 		log:          newRequestLog(log),
 		metrics:      metrics.New(),
+		conns:        newConnTable(cmp.Or(cfg.Limits.Connections, DefaultConnections)),
 		held:         semaphore.NewWeighted(cmp.Or(cfg.Limits.HeldBytes, defaultHeldBytes)),
 		replyTimeout: cmp.Or(cfg.Limits.ReplyTimeout, defaultReplyTimeout),
 	}
-	conns := newConnTable(cmp.Or(cfg.Limits.Connections, DefaultConnections))
 	s.http = &http.Server{
 		Handler:           newRouter(s, cfg),
 		MaxHeaderBytes:    maxHeaderBytes,
@@ -82,28 +88,21 @@ func New(svc *service.Service, cfg Config) *Server {
 		ReadTimeout:       cmp.Or(cfg.Limits.BodyTimeout, defaultBodyTimeout), // net/http lifts it at the end of the body
 		WriteTimeout:      s.replyTimeout,
 		IdleTimeout:       cmp.Or(cfg.Limits.IdleTimeout, defaultIdleTimeout),
-		ConnContext:       conns.admit,
-		ConnState:         conns.track,
+		ConnContext:       s.conns.admit,
+		ConnState:         s.conns.track,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	s.http.RegisterOnShutdown(conns.closeUnused)
+	s.life, s.stop = context.WithCancel(context.Background())
 	return s
 }
 
 // Serve answers on l, and closes it. After Shutdown it returns nil.
 func (s *Server) Serve(l net.Listener) error {
-	if err := s.http.Serve(l); !errors.Is(err, http.ErrServerClosed) {
+	s.accepting.Lock()
+	defer s.accepting.Unlock()
+	defer context.AfterFunc(s.life, func() { _ = l.Close() })()
+	if err := s.http.Serve(l); s.life.Err() == nil {
 		return err
 	}
 	return nil
-}
-
-// Shutdown stops accepting and finishes the requests in progress. Those that outlast ctx are cut off.
-func (s *Server) Shutdown(ctx context.Context) error {
-	err := s.http.Shutdown(ctx)
-	if err == nil || !errors.Is(err, ctx.Err()) {
-		return err
-	}
-	s.log.Warn("cut off requests that did not finish in time")
-	return s.http.Close()
 }

@@ -239,6 +239,10 @@ func TestEveryRouteLimitsTheSizeAndDepthOfItsBody(t *testing.T) {
 	for _, route := range api.Routes() {
 		who := entitled(route, admins[0], host).on(route)
 		line, _ := encode(t, route, least(route, nil))
+		if route.Upload != "" { // not JSON, and bounded by the state's budget
+			refuses(route, "a terabyte", who.dial().say(who.head(line, 1<<40)).reply(), protocol.TooLarge, "")
+			continue
+		}
 		size := 4 << 20
 		if opens(t, route) == nil {
 			size = 32 << 10

@@ -205,6 +205,10 @@ func TestEveryRoutesRealRepliesMatchTheDocument(t *testing.T) {
 	spare := see(w, protocol.RouteListSessions, tree{"nodeId": walkNode + "~spare"})
 	see(w, protocol.RouteRevokeSession, tree{"sessionId": spare.Items[0].SessionID})
 	see(w, protocol.RouteDeleteNode, nil)
+	see(w, protocol.RouteRemoveReplica, nil)
+	restore := routeNamed(t, protocol.RouteRestore)
+	w.doc.describes(restore, w.admin.send(restore.Name+"?force=true", w.visit(routeNamed(t, protocol.RouteBackup), nil).text).succeeds())
+	w.visited[restore.Name] = true
 
 	for _, route := range api.Routes() {
 		if !w.visited[route.Name] {

@@ -125,6 +125,8 @@ func least(route api.Route, given tree) tree {
 		oneOf("scenes", "routes")
 	case download:
 		request["version"] = "latest"
+	case string(protocol.RouteRestore):
+		request["force"] = true
 	case string(protocol.RouteApplySkills):
 		request["skills"] = []any{}
 	case string(protocol.RouteCreateToken):

@@ -96,7 +96,9 @@ func (c *Client) exchange(ctx context.Context, r *request, addr string, patience
 		if wrapper, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapper.Err
 		}
-		return response{}, connected.Load() || !sought.Load(), explainTLS(err, "http")
+		// net/http says so only if it closed the connection before it had begun to write.
+		closedFirst := err.Error() == "http: server closed idle connection"
+		return response{}, !closedFirst && (connected.Load() || !sought.Load()), explainTLS(err, "http")
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(watchedReader{http.MaxBytesReader(nil, resp.Body, maxReplyBytes), watchdog, patience})

@@ -5,7 +5,6 @@ package replica
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -142,12 +141,12 @@ func (r *Replica) Stop(ctx context.Context) error {
 		r.cluster.Handover(ctx)
 		r.service.Stop()
 		closeAll(r.mqtt)
-		r.stopErr = r.server.Shutdown(ctx)
+		r.server.Shutdown(ctx)
 		select {
 		case <-r.brokerDone:
 		case <-ctx.Done():
 		}
-		r.stopErr = errors.Join(r.stopErr, r.cluster.Close())
+		r.stopErr = r.cluster.Close()
 		close(r.stopped)
 		r.tasks.Wait()
 	})

@@ -61,7 +61,7 @@ func TestStoppingTheLeaderUnderWritesLosesNoneAndFailsNoneElsewhere(t *testing.T
 			for !done.Load() {
 				body := fmt.Sprintf(`{"skills":[{"skillId":"s%d.%d","version":"1.0.0","category":"c%[1]d"}]}`, i, acked[i].Load())
 				if _, err := call[protocol.Applied](t, base, token, string(protocol.RouteApplySkills), body); err != nil {
-					if i != leader || protocol.ReasonOf(err) != "" {
+					if reason := protocol.ReasonOf(err); i != leader || reason != "" && reason != protocol.NotReady {
 						t.Errorf("a write to replica %d failed: %v", i, err)
 					}
 					return
@@ -155,4 +155,26 @@ func TestStopCutsOffWhatOutlastsItsContext(t *testing.T) {
 		t.Error("the connection is still open")
 	}
 	start(t, cfg)
+}
+
+func TestWriteThatCrossesAStopIsToldThatItWasNotApplied(t *testing.T) {
+	t.Parallel()
+	c := replicatest.Start(t, 1)
+	conn, in := beginRegistering(t, c.Replicas[0])
+	_, _ = io.WriteString(conn, registration)
+	expectStatus(t, in, http.StatusOK)
+
+	stopped := make(chan error)
+	go func() { stopped <- c.Replicas[0].Stop(t.Context()) }()
+	_, _ = in.Peek(1) // the client has not looked at this when it writes
+	crossing := strings.Replace(registration, `"a"`, `"b"`, 1)
+	_, _ = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: test\r\nX-SC-Protocol: 1\r\nContent-Length: %d\r\n\r\n%s", protocol.RouteRegister, len(crossing), crossing)
+	if reply, _ := io.ReadAll(in); !strings.HasPrefix(string(reply), "HTTP/1.1 408 ") || !strings.Contains(string(reply), `"NOT_READY"`) {
+		t.Errorf("the reply is %q", reply)
+	}
+	noError(t, <-stopped)
+	c.Restart(0)
+	if stats, err := adminOf(t, c.Replicas[0]).Stats(t.Context()); err != nil || stats.Nodes.Registered != 1 {
+		t.Errorf("%d nodes are registered, want only the first: %v", stats.Nodes.Registered, err)
+	}
 }
