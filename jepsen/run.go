@@ -72,9 +72,7 @@ func Run(ctx context.Context, o Options) (*report.Report, error) {
 	}
 	out := r.judge(troubles)
 	if out.Result() == history.Valid { // otherwise the data may help to find the cause
-		for _, replica := range r.cluster.Replicas {
-			err = errors.Join(err, os.RemoveAll(replica.DataDir))
-		}
+		err = r.cluster.RemoveData()
 	}
 	return out, errors.Join(err, out.Write(r.Out))
 }
@@ -92,6 +90,9 @@ func (r *run) start(ctx context.Context, binDir string) (err error) {
 	var tags []string
 	if r.Plant != "" {
 		tags, cfg.Env = []string{plant.Tag}, []string{plant.Variable + "=" + string(r.Plant)}
+	}
+	if cfg.Disks, err = r.tryDisks(ctx, binDir); err != nil {
+		return err
 	}
 	r.say("Building the server")
 	if cfg.Binary, err = testbed.Build(ctx, binDir, tags...); err != nil {
@@ -120,13 +121,33 @@ func (r *run) makeNetwork(ctx context.Context) (err error) {
 	case err == nil:
 		r.network = r.links
 	case r.mayLeaveOut && errors.Is(err, testbed.ErrUnavailable):
-		r.notRun = append(r.notRun, "partition: "+err.Error())
-		r.nemeses = slices.DeleteFunc(r.nemeses, nemesis.Nemesis.CutsLinks)
-		r.Nemeses = slices.DeleteFunc(r.Nemeses, func(name string) bool { return name == "partition" })
+		r.leaveOut("partition", nemesis.Nemesis.CutsLinks, err)
 	default:
 		return fmt.Errorf("partition was not run: %w", err)
 	}
 	return nil
+}
+
+// tryDisks reports whether the replicas need disks of their own, and can have them.
+func (r *run) tryDisks(ctx context.Context, dir string) (bool, error) {
+	if !slices.ContainsFunc(r.nemeses, nemesis.Nemesis.NeedsDisks) {
+		return false, nil
+	}
+	switch disk, err := testbed.NewDisk(ctx, filepath.Join(dir, "disk")); {
+	case err == nil:
+		return true, disk.Close()
+	case r.mayLeaveOut && errors.Is(err, testbed.ErrNoDisks):
+		r.leaveOut("disk", nemesis.Nemesis.NeedsDisks, err)
+		return false, nil
+	default:
+		return false, fmt.Errorf("disk was not run: %w", err)
+	}
+}
+
+func (r *run) leaveOut(name string, is func(nemesis.Nemesis) bool, why error) {
+	r.notRun = append(r.notRun, name+": "+why.Error())
+	r.nemeses = slices.DeleteFunc(r.nemeses, is)
+	r.Nemeses = slices.DeleteFunc(r.Nemeses, func(other string) bool { return other == name })
 }
 
 func (r *run) env(w workload.Workload) *workload.Env {

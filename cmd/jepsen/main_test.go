@@ -81,6 +81,13 @@ func TestReleaseHasNoSwitchForPlantedBugs(t *testing.T) {
 	}
 }
 
+func TestDiskIsNotRunWhereItCannotBe(t *testing.T) {
+	t.Setenv("PATH", t.TempDir()) // which has no mkfs.ext4
+	if printed, _ := exits(t, history.Undecided, "--nemesis", "disk"); !strings.Contains(printed, "disk was not run") {
+		t.Error("it does not say that disk was not run")
+	}
+}
+
 func needMatrix(t *testing.T) {
 	t.Helper()
 	if !*matrix {
@@ -94,12 +101,13 @@ func TestEveryWorkloadPassesUnderEveryNemesis(t *testing.T) {
 	for _, name := range nemesis.Names() {
 		t.Run(name, func(t *testing.T) {
 			shapes := slices.DeleteFunc(nemesis.ShapeNames(), func(shape string) bool { return !strings.HasPrefix(shape+":", name+":") })
+			// Each shape that is named strikes at least once, however long that takes.
 			exits(t, history.Valid, "--nemesis", strings.Join(shapes, ","), "--duration", "20s")
 		})
 	}
 	t.Run("combined", func(t *testing.T) {
-		if printed, _ := exits(t, history.Valid, "--duration", "45s"); !strings.Contains(printed, "packets were dropped") {
-			t.Error("no partition was among them")
+		if printed, _ := exits(t, history.Valid, "--duration", "45s"); !strings.Contains(printed, "packets were dropped") || !strings.Contains(printed, "s  disk:") {
+			t.Error("no partition or no fault of a disk was among them")
 		}
 	})
 }

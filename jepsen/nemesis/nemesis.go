@@ -2,8 +2,8 @@
 
 // Package nemesis harms a cluster, and heals it again.
 //
-// Faults of processes come one at a time, and so do faults of the network, but
-// the two kinds overlap. Each fault is recorded with the evidence that it took effect.
+// Faults of processes, membership and disks come one at a time, and so do faults of the
+// network, but the two kinds overlap. Each fault is recorded with the evidence that it took effect.
 package nemesis
 
 import (
@@ -39,6 +39,19 @@ func shapes() []Shape {
 		{"pause:follower", on(follower, pause)},
 		{"restart", restart},
 		{"snapshot", on(follower, keepAway)},
+		{"membership:add", addSpare},
+		{"membership:remove-leader", on(leader, removeRunning)},
+		{"membership:remove-follower", on(follower, removeRunning)},
+		{"membership:remove-dead-leader", on(leader, removeDead)},
+		{"membership:remove-dead-follower", on(follower, removeDead)},
+		{"membership:wipe", onAny(wipe)},
+		{"membership:readdress", readdress},
+		{"disk:full-leader", on(leader, fillDisk)},
+		{"disk:full-follower", on(follower, fillDisk)},
+		{"disk:damaged-log", onAny(damageLog)},
+		{"disk:damaged-snapshot", onAny(damageSnapshot("state.bin"))},
+		{"disk:damaged-meta", onAny(damageSnapshot("meta.json"))},
+		{"disk:power-cut", cutPower},
 		{"partition:leader", on(leader, isolate(testbed.AllPorts))},
 		{"partition:follower", on(follower, isolate(testbed.AllPorts))},
 		{"partition:one-way", on(leader, cutOneWay)},
@@ -76,6 +89,11 @@ func Named(name string) (Nemesis, error) {
 
 // CutsLinks reports whether the nemesis needs testbed.Namespaces.
 func (n Nemesis) CutsLinks() bool { return strings.HasPrefix(n[0].Name, "partition:") }
+
+// NeedsDisks reports whether the nemesis needs each replica to have a testbed.Disk.
+func (n Nemesis) NeedsDisks() bool {
+	return slices.ContainsFunc(n, func(s Shape) bool { return strings.HasPrefix(s.Name, "disk:full-") || s.Name == "disk:power-cut" })
+}
 
 // Target is what the nemeses strike.
 type Target struct {

@@ -24,7 +24,7 @@ func TestShapeThatNeverShowedAnEffectLeavesTheRunUndecided(t *testing.T) {
 
 func TestNameStandsForItsShapes(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]int{"kill": 2, "kill-all": 1, "partition": 6, "partition:bridge": 1, "part": 0, "kill:": 0, "": 0} {
+	for name, want := range map[string]int{"kill": 2, "kill-all": 1, "membership": 7, "disk": 6, "partition": 6, "partition:bridge": 1, "part": 0, "kill:": 0, "": 0} {
 		if n, err := nemesis.Named(name); len(n) != want || (err != nil) != (want == 0) {
 			t.Errorf("%q has %d shapes (%v), want %d", name, len(n), err, want)
 		}

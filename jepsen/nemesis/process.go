@@ -3,22 +3,23 @@
 package nemesis
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"strconv"
-	"time"
 
-	"github.com/skillcenter/skillcenter/client"
 	"github.com/skillcenter/skillcenter/jepsen/testbed"
-	"github.com/skillcenter/skillcenter/protocol"
 )
 
 // down notes that replicas have lost their processes.
 func (s *strike) down(replicas ...*testbed.Replica) {
+	s.restarts(replicas...)
+	for _, r := range replicas {
+		s.noteSilence(r)
+	}
+}
+
+// restarts is down for a fault that must bring better evidence than silence.
+func (s *strike) restarts(replicas ...*testbed.Replica) {
 	for _, r := range replicas {
 		s.fault.Restarted = append(s.fault.Restarted, r.ID)
-		s.noteSilence(r)
 	}
 }
 
@@ -31,12 +32,20 @@ func kill(s *strike, r *testbed.Replica) error {
 }
 
 func killAll(s *strike) error {
+	return s.outage(func() error {
+		s.down(s.Cluster.Replicas...)
+		s.wait(0, 3*s.NodeTTL/2)
+		return nil
+	})
+}
+
+// outage kills every replica at once, and starts them again after meanwhile.
+func (s *strike) outage(meanwhile func() error) error {
 	testbed.Kill(s.Cluster.Replicas...)
 	s.fault.Leaderless.Start = s.Recorder.Now()
-	s.down(s.Cluster.Replicas...)
-	s.wait(0, 3*s.NodeTTL/2)
+	err := meanwhile()
 	s.fault.Leaderless.End = s.Recorder.Now()
-	if err := s.Cluster.StartAll(); err != nil {
+	if err := errors.Join(err, s.Cluster.StartAll()); err != nil {
 		return err
 	}
 	return s.Cluster.WaitReady(s.ctx)
@@ -71,8 +80,8 @@ func restart(s *strike) error {
 // keepAway keeps a replica down until the log that it lacks is gone.
 func keepAway(s *strike, r *testbed.Replica) error {
 	r.Kill()
-	s.fault.Restarted = []string{r.ID}
-	if err := errors.Join(s.outrun(s.Cluster.Others(r)), r.Start(), s.Cluster.WaitReady(s.ctx, r)); err != nil {
+	s.restarts(r)
+	if err := errors.Join(s.write(s.Cluster.Others(r), s.LogLength, 0), r.Start(), s.Cluster.WaitReady(s.ctx, r)); err != nil {
 		return err
 	}
 	view, err := s.view(r, testbed.MaxWait)
@@ -80,22 +89,4 @@ func keepAway(s *strike, r *testbed.Replica) error {
 		s.note("%s installed a snapshot", r.ID)
 	}
 	return err
-}
-
-// outrun writes one value at a time, so that each takes a log entry.
-func (s *strike) outrun(replicas []*testbed.Replica) error {
-	key := protocol.ConfigKey{Scope: protocol.GlobalScope, Key: "filler"}
-	for i := range s.LogLength {
-		err := testbed.Poll(s.ctx, "a write", func(ctx context.Context) error {
-			ctx, cancel := context.WithTimeout(ctx, time.Second)
-			defer cancel()
-			_, err := client.Do(ctx, replicas[i%len(replicas)].Client(), protocol.RouteSetConfig,
-				protocol.SetConfigRequest{ConfigKey: key, Value: protocol.JSON(strconv.Itoa(i))}, client.Once())
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("fill the log: %w", err)
-		}
-	}
-	return nil
 }

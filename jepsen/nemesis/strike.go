@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/skillcenter/skillcenter/client"
@@ -52,6 +54,20 @@ func on(aim role, harm func(*strike, *testbed.Replica) error) func(*strike) erro
 		}
 		return err
 	}
+}
+
+// onAny aims a fault at the leader as often as at a follower.
+func onAny(harm func(*strike, *testbed.Replica) error) func(*strike) error {
+	return func(s *strike) error { return on(s.IntN(2) == 0, harm)(s) }
+}
+
+// exits waits for the replica to stop by itself after cause, and to say why.
+func (s *strike) exits(r *testbed.Replica, says *regexp.Regexp, cause func() error) error {
+	line, err := r.ExpectExit(s.ctx, says, cause)
+	if err == nil {
+		s.note("%s exited with %q", r.ID, strings.ReplaceAll(line, r.DataDir, r.ID))
+	}
+	return err
 }
 
 func (s *strike) note(format string, args ...any) {

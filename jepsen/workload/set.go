@@ -16,7 +16,9 @@ import (
 // The set workload adds nodes and skills, each with a Key of its own. At the
 // end it reads the Items that each replica holds.
 func init() {
-	define(Workload{Name: "set", Run: runSet, Check: checkSet, Catches: []Catch{{plant.EarlyAck, "kill-all"}, {plant.LostTable, "snapshot"}}})
+	define(Workload{Name: "set", Run: runSet, Check: checkSet, Catches: []Catch{
+		{plant.EarlyAck, "kill-all"}, {plant.LostTable, "snapshot"}, {plant.NoSync, "disk:power-cut"},
+	}})
 }
 
 func runSet(ctx context.Context, env *Env) func(context.Context) error {
