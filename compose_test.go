@@ -1,3 +1,5 @@
+//go:build unix
+
 package skillcenter_test
 
 import (
@@ -69,6 +71,13 @@ func TestCompose(t *testing.T) {
 	must(client.Do(t.Context(), s.client(1), protocol.RouteHeartbeat, protocol.HeartbeatRequest{}, client.Bearer(session.SessionToken)))(t)
 	s.expectProvider(2, "ocr.scan", session.NodeID)
 	t.Log("down and up kept the state, the credentials and the session")
+
+	// The stand-in adds this test's settings to each docker compose.
+	s.run("bash", "-ec", `docker() { if [[ $1 == compose ]]; then $SC_TEST_COMPOSE "${@:2}"; else command docker "$@"; fi; }`+"\n"+runbook(t, "docker compose")[0])
+	s.waitHealthy()
+	s.settledHash()
+	s.expectSkills(load.written)
+	t.Log("with two volumes destroyed, the runbook brought back three replicas with every write")
 }
 
 // fiveSteps sends each step to the next replica, with no retry and no failover.

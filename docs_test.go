@@ -5,12 +5,14 @@ package skillcenter_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -30,6 +32,29 @@ var (
 	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	testName   = regexp.MustCompile("`(Test\\w+)`")
 )
+
+// server builds the program, once.
+var server func() (string, error)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "skillcenter-manual")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	server = sync.OnceValues(func() (string, error) { return testbed.Build(context.Background(), dir) })
+	m.Run()
+}
+
+// runbook lists the blocks of the operations page that start so.
+func runbook(t *testing.T, start string) (blocks []string) {
+	for _, match := range shellBlock.FindAllStringSubmatch(readPage(t, "docs/operations.md"), -1) {
+		if strings.HasPrefix(match[1], start) {
+			blocks = append(blocks, match[1])
+		}
+	}
+	return blocks
+}
 
 func pages(t *testing.T) []string {
 	t.Helper()
@@ -66,10 +91,7 @@ func TestExamplesPrintWhatTheManualShows(t *testing.T) {
 			t.Skipf("the examples need %s", tool)
 		}
 	}
-	binary, err := testbed.Build(t.Context(), t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	binary := must(server())(t)
 	for _, name := range pages(t) {
 		blocks := examples(readPage(t, name))
 		if len(blocks) == 0 {

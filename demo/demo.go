@@ -10,10 +10,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/skillcenter/skillcenter/client"
@@ -122,7 +122,7 @@ func (d *Demo) start(ctx context.Context, i int) (*replica.Replica, error) {
 		}
 	}
 	r, err := replica.Start(ctx, cfg)
-	if errors.Is(err, syscall.EADDRINUSE) {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "listen" && errors.As(op, new(*os.SyscallError)) {
 		cfg.HTTPAddr, cfg.MQTTAddr = freePort, freePort
 		r, err = replica.Start(ctx, cfg)
 	}
