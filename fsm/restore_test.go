@@ -47,7 +47,7 @@ func TestRestoreAndRecoveryKeepEveryTableButThoseThatTheyDrop(t *testing.T) {
 			}
 		}
 		for c := range old.calls.all() {
-			if c.Work == nil && (!same(s.Call(c.ID), c) || !same(s.Ending(c.ID), old.Ending(c.ID))) || c.Work != nil && !(s.Call(c.ID).Failed && s.Ending(c.ID).Abandoned) {
+			if c.Work == nil && (!same(s.Call(c.ID), c) || !same(s.Ending(c.ID), old.Ending(c.ID))) || c.Work != nil && (!s.Call(c.ID).Failed || !s.Ending(c.ID).Abandoned) {
 				t.Errorf("call %s became %+v", c.ID, s.Call(c.ID))
 			}
 		}
