@@ -60,6 +60,9 @@ func (r *Replica) Client() *client.Client { return r.place.Load().client }
 // Running reports whether the replica has a process, paused or not.
 func (r *Replica) Running() bool { return r.process.Load().alive() }
 
+// PID is that of the replica's latest process.
+func (r *Replica) PID() int { return r.process.Load().cmd.Process.Pid }
+
 // Paused reports whether the replica's process is suspended.
 func (r *Replica) Paused() bool {
 	p := r.process.Load()

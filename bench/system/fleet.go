@@ -1,0 +1,94 @@
+package system
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/skillcenter/skillcenter/bench/load"
+	"github.com/skillcenter/skillcenter/protocol"
+)
+
+// beatInterval is what a node is told under the default TTL.
+const beatInterval = 5 * time.Second
+
+// Fill enrols the nodes, through every replica in turn, and calls enrolled for each. That may be nil.
+func (c *Center) Fill(ctx context.Context, data Data, enrolled func(node int)) error {
+	c.data, c.sessions = data, make([]http.Header, data.Nodes)
+	return load.Each(ctx, fillers, data.Nodes, func(ctx context.Context, node int) error {
+		err := c.enrol(ctx, node)
+		if err == nil && enrolled != nil {
+			enrolled(node)
+		}
+		return err
+	})
+}
+
+func (c *Center) enrol(ctx context.Context, node int) error {
+	to := c.at(node%Size, headerOf("Accept", "application/json"))
+	registration, err := ask(ctx, to, protocol.RouteRegister, protocol.RouteRegister.Path(), protocol.RegisterRequest{
+		SysID: "worker", Port: new(portOf(node)), NodeSettings: protocol.NodeSettings{Endpoint: new(endpointOf(node))},
+	})
+	if err != nil {
+		return err
+	}
+	activation, err := ask(ctx, to, protocol.RouteActivate, protocol.RouteActivate.Path(),
+		protocol.ActivateRequest{AccountRef: registration.AccountRef, ActivationCode: c.Credentials.ActivationCode})
+	if err != nil {
+		return err
+	}
+	login, err := ask(ctx, to, protocol.RouteLogin, protocol.RouteLogin.Path(), activation.AgentAccount)
+	if err != nil {
+		return err
+	}
+	to.header = bearing(login.SessionToken)
+	c.sessions[node] = to.header
+	var report protocol.SkillsReport
+	for row := range c.data.Rows {
+		report.Skills = append(report.Skills, protocol.Declaration{SkillID: c.data.skillOf(node, row), Version: version})
+	}
+	_, err = ask(ctx, to, protocol.RouteReportSkills, activation.Bootstrap.Paths.Skills, report)
+	return err
+}
+
+func (c caller) beat(ctx context.Context) error {
+	_, err := ask(ctx, c, protocol.RouteHeartbeat, protocol.RouteHeartbeat.Path(), protocol.HeartbeatRequest{Load: new(0.25)})
+	return err
+}
+
+// Heartbeat is that of any node.
+func (c *Center) Heartbeat(member int) load.Op {
+	url := c.Replicas[member].URL()
+	return func(ctx context.Context) error {
+		return caller{c.via, url, c.sessions[rand.N(len(c.sessions))]}.beat(ctx)
+	}
+}
+
+// Live is a node's life until ctx ends: it beats every 5 s on a connection of its own, and
+// moves to the next replica when one fails. A beat counts as failed if all three refuse it.
+func (c *Center) Live(ctx context.Context, node int, beats *load.Tally) {
+	via, member := newTransport(), node%Size
+	defer via.CloseIdleConnections()
+	for wait := rand.N(beatInterval); load.Pause(ctx, wait); {
+		began, err := time.Now(), error(nil)
+		for range Size {
+			if err = (caller{via, c.Replicas[member].URL(), c.sessions[node]}).beat(ctx); err == nil {
+				break
+			}
+			member = (member + 1) % Size
+		}
+		if ctx.Err() == nil {
+			beats.Add(began, Failure(err))
+		}
+		wait = beatInterval - time.Since(began)
+	}
+}
+
+// Failure names an error for a load.Tally.
+func Failure(err error) string {
+	if reason := protocol.ReasonOf(err); err == nil || reason != "" {
+		return string(reason)
+	}
+	return "no reply"
+}
