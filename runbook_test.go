@@ -44,7 +44,7 @@ func (s site) follow(block string, r *testbed.Replica) {
 	ctx, cancel := context.WithTimeout(s.t.Context(), maxWait)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "bash", "-c", standIns+block)
-	shell.Env = []string{"PATH=" + filepath.Dir(s.binary) + ":" + os.Getenv("PATH"), "data=" + r.DataDir, "SC_ADDR=" + r.URL()}
+	shell.Env = []string{"PATH=" + filepath.Dir(s.binary) + ":" + os.Getenv("PATH"), "data=" + r.DataDir, "self=" + r.URL(), "SC_ADDR=" + strings.Join(s.Client().Addrs(), ",")}
 	shell.Stderr = s.t.Output()
 	asked, done := must(shell.StdoutPipe())(s.t), must(shell.StdinPipe())(s.t)
 	s.check(shell.Start())

@@ -62,6 +62,7 @@ type Cluster struct {
 	view      atomic.Pointer[view]
 	leading   atomic.Pointer[Leadership]
 	duties    duties
+	hungUp    signal // a replica has closed a Raft connection
 	outbox    *outbox
 	syncs     *batcher[struct{}, int64]
 	beats     *batcher[Beat, []beatReply]
@@ -86,7 +87,7 @@ func Open(cfg Config) (*Cluster, error) {
 	c := &Cluster{cfg: cfg, log: cfg.Logger, warnings: newWarnings(cfg.Logger), outbox: newOutbox()}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.freshness.init()
-	c.duties.added = newSignal()
+	c.duties.added, c.hungUp = newSignal(), newSignal()
 	c.syncs, c.beats = newBatcher(c.askBarrier), newBatcher(c.passBeats)
 	c.setView("", 0)
 	if err := c.open(); err != nil {
@@ -114,7 +115,7 @@ func (c *Cluster) open() (err error) {
 	}
 	c.port, err = peer.Listen(peer.Config{
 		Addr: c.cfg.RaftAddr, Key: c.cfg.Secret.Key("raft-tls"), Host: host{c},
-		Stall: c.cfg.stallTimeout(), Dial: c.cfg.dial,
+		Stall: c.cfg.stallTimeout(), Dial: c.cfg.dial, HungUp: c.hungUp.raise,
 		Refused: func(remote string, cause error) {
 			c.warnings.warn("refused a connection to the Raft port", "from", remote, "why", cause)
 		},
@@ -170,12 +171,13 @@ func (c *Cluster) start() {
 	methodPoll.Handle(c.port, c.takePoll)
 	methodRemove.Handle(c.port, c.takeRemoval)
 	methodRemoved.Handle(c.port, c.tellRemoved)
+	methodWitness.Handle(c.port, c.testify)
 	methodRev.Handle(c.port, func(context.Context, struct{}) (int64, error) { return c.State().Rev(), nil })
 	c.port.Serve()
 	c.AddDuty(c.admitReplicas)
 	c.AddDuty(c.expireSilent)
 	for _, task := range []func(context.Context){
-		c.watchLeader, c.leadWhenElected, c.forward, c.syncs.run, c.beats.run, c.keepFresh,
+		c.watchLeader, c.leadWhenElected, c.succeedDeadLeaders, c.forward, c.syncs.run, c.beats.run, c.keepFresh,
 		c.sweepVitals, c.snapshotWhenDue, c.form, c.savePeers, c.gossip.announce, c.learnOfRemoval, c.withdrawOnFailure,
 		func(ctx context.Context) { c.gossip.rejoin(ctx, c.seeds, c.joinInterval) },
 	} {

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,11 +24,6 @@ const (
 	formatFile   = "format"
 	logFile      = "raft.db"
 	snapshotsDir = "snapshots"
-
-	keyIdentity = "skillcenter.identity"
-	keyPeers    = "skillcenter.peers"
-	keySnapshot = "skillcenter.snapshot"
-	keyRaftTerm = "CurrentTerm"
 )
 
 // dataDir is the locked data directory. The first failure to read or write it is final.
@@ -53,12 +47,18 @@ func openDataDir(path string, log hclog.Logger) (*dataDir, error) {
 	}
 	d := &dataDir{path: path}
 	d.health, d.fail = context.WithCancelCause(context.Background())
-	if err := d.checkFormat(); err != nil {
+	used, err := d.checkFormat()
+	if err != nil {
 		return nil, err
 	}
-	err := d.guard(func() error {
-		if err := d.openLog(); err != nil {
+	err = d.guard(func() error {
+		if err := d.openLog(used); err != nil {
 			return err
+		}
+		if !used {
+			if err := d.unwritable(formatFile, os.WriteFile(d.pathOf(formatFile), []byte(dataFormat+"\n"), 0o600)); err != nil {
+				return err
+			}
 		}
 		covered, err := d.openSnapshots(log)
 		if err != nil {
@@ -91,8 +91,8 @@ func (d *dataDir) unreadable(name string, err error) error {
 	if _, ofSystem := errors.AsType[*fs.PathError](err); ofSystem && !errors.Is(err, fs.ErrNotExist) || errors.Is(err, fsm.ErrLaterFormat) {
 		d.fail(fmt.Errorf("cannot read %s: %w", d.pathOf(name), err))
 	} else {
-		d.fail(fmt.Errorf("%s is damaged: %w; empty the data directory and start the replica with --join, "+
-			"to copy the data from the others (if there are none, restore a backup)", d.pathOf(name), err))
+		d.fail(fmt.Errorf("%s is damaged: %w; if a majority of the replicas is running, empty the data directory and start "+
+			"this one with --join; if not, keep it, and recover another survivor or restore a backup", d.pathOf(name), err))
 	}
 	return context.Cause(d.health)
 }
@@ -108,41 +108,20 @@ func (d *dataDir) guard(use func() error) (err error) {
 	return use()
 }
 
-func (d *dataDir) checkFormat() error {
+// checkFormat reports whether the directory has been used. Its format is written once it has a log.
+func (d *dataDir) checkFormat() (used bool, err error) {
 	text, err := os.ReadFile(d.pathOf(formatFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return false, err
 	}
-	switch format := strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")); format {
-	case dataFormat:
-		return nil
-	case "":
-		return d.unwritable(formatFile, os.WriteFile(d.pathOf(formatFile), []byte(dataFormat+"\n"), 0o600))
-	default:
-		return fmt.Errorf("it has data format %.20q, but this release knows only format %s", format, dataFormat)
+	format := strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
+	switch {
+	case format == "" || format == dataFormat:
+		return format != "", nil
+	case strings.Trim(format, "0123456789") != "":
+		return true, d.unreadable(formatFile, fmt.Errorf("%.20q is no format number", format))
 	}
-}
-
-// load leaves value as it is when the key was never saved.
-func (d *dataDir) load(key string, value any) error {
-	return d.guard(func() error {
-		text, err := d.bolt.Get([]byte(key))
-		if err == nil {
-			err = json.Unmarshal(text, value)
-		}
-		if err == nil || errors.Is(err, raftboltdb.ErrKeyNotFound) {
-			return nil
-		}
-		return d.unreadable(logFile, fmt.Errorf("read %s: %w", key, err))
-	})
-}
-
-func (d *dataDir) save(key string, value any) error {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return d.write(func() error { return d.bolt.Set([]byte(key), text) })
+	return true, fmt.Errorf("it has data format %.20q, but this release knows only format %s", format, dataFormat)
 }
 
 // write changes the log's file, unless the replica has failed.

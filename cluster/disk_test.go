@@ -42,6 +42,12 @@ func TestDamagedFileIsNamedWithItsRemedy(t *testing.T) {
 		return func(b []byte) []byte { return bytes.ReplaceAll(b, []byte(old), []byte(with)) }
 	}
 	halve := func(b []byte) []byte { return b[:len(b)/2] }
+	flip := func(at int) func([]byte) []byte {
+		return func(b []byte) []byte {
+			b[at] ^= 1
+			return b
+		}
+	}
 	for _, c := range []struct {
 		file   string
 		change func([]byte) []byte
@@ -50,6 +56,10 @@ func TestDamagedFileIsNamedWithItsRemedy(t *testing.T) {
 		{logFile, replace("trailing", "training")},
 		{logFile, func(b []byte) []byte { return b[:3*os.Getpagesize()] }},
 		{logFile, func([]byte) []byte { return nil }},
+		{logFile, flip(pageHeader + 40)},
+		{logFile, flip(os.Getpagesize() + pageHeader + 40)},
+		{logFile, replace(`"Boot":1`, `"Boot":3`)},
+		{formatFile, replace("1", "\x00")},
 		{"snapshots/*/" + stateFile, halve},
 		{"snapshots/*/" + stateFile, replace("trailing", "training")},
 		{"snapshots/*/" + metaFile, halve},
@@ -70,6 +80,15 @@ func TestDamagedFileIsNamedWithItsRemedy(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantRefusal(t, g.config("r1", 1), metaFile+" is damaged")
+}
+
+func TestEmptiedLogIsDamageEvenBeforeTheFirstSnapshot(t *testing.T) {
+	t.Parallel()
+	g := formed(t, 1, nil)
+	put(t, g.leader(), "only")
+	g.crash(g.leader())
+	rewrite(t, filepath.Join(g.dirs["r1"], logFile), func([]byte) []byte { return nil })
+	wantRefusal(t, g.config("r1", 1), logFile+" is damaged")
 }
 
 func TestDamageToBoltsPagesIsAnErrorAndNoCrash(t *testing.T) {

@@ -56,8 +56,8 @@ func (d *dataDir) identify(cfg Config) error {
 	if id.ClusterID == "" && hasData {
 		id.ClusterID = newClusterID()
 	} else if id.ClusterID == "" {
-		if err := d.bolt.SetUint64([]byte(keyRaftTerm), 0); err != nil {
-			return d.unwritable(logFile, err)
+		if err := d.set(keyRaftTerm, make([]byte, 8)); err != nil {
+			return err
 		}
 	}
 	id.Boot++

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -22,12 +21,14 @@ import (
 // lockWait is how long to wait for another process to release the directory.
 const lockWait = time.Second
 
-func (d *dataDir) openLog() (err error) {
+func (d *dataDir) openLog(used bool) (err error) {
 	path := d.pathOf(logFile)
 	if info, _ := os.Stat(path); info != nil && info.Size() > 0 {
 		if err = checkPages(path); err != nil && !errors.Is(err, bolterrors.ErrTimeout) {
 			return d.unreadable(logFile, err)
 		}
+	} else if used {
+		return d.unreadable(logFile, errors.New("it is missing or empty"))
 	}
 	if err == nil {
 		d.bolt, err = raftboltdb.New(raftboltdb.Options{
@@ -76,11 +77,9 @@ type checkedLog struct {
 	writes, writeTime atomic.Int64
 }
 
-func (s *checkedLog) FirstIndex() (uint64, error)          { return s.dir.bolt.FirstIndex() }
-func (s *checkedLog) LastIndex() (uint64, error)           { return s.dir.bolt.LastIndex() }
-func (s *checkedLog) Get(key []byte) ([]byte, error)       { return s.dir.bolt.Get(key) }
-func (s *checkedLog) GetUint64(key []byte) (uint64, error) { return s.dir.bolt.GetUint64(key) }
-func (s *checkedLog) StoreLog(entry *raft.Log) error       { return s.StoreLogs([]*raft.Log{entry}) }
+func (s *checkedLog) FirstIndex() (uint64, error)    { return s.dir.bolt.FirstIndex() }
+func (s *checkedLog) LastIndex() (uint64, error)     { return s.dir.bolt.LastIndex() }
+func (s *checkedLog) StoreLog(entry *raft.Log) error { return s.StoreLogs([]*raft.Log{entry}) }
 
 func (s *checkedLog) StoreLogs(entries []*raft.Log) error {
 	sealed := make([]*raft.Log, len(entries))
@@ -98,19 +97,6 @@ func (s *checkedLog) StoreLogs(entries []*raft.Log) error {
 
 func (s *checkedLog) DeleteRange(first, last uint64) error {
 	return s.dir.write(func() error { return s.dir.bolt.DeleteRange(first, last) })
-}
-
-func (s *checkedLog) Set(key, value []byte) error {
-	return s.dir.write(func() error { return s.dir.bolt.Set(key, value) })
-}
-
-func (s *checkedLog) SetUint64(key []byte, value uint64) error {
-	err := s.dir.write(func() error { return s.dir.bolt.SetUint64(key, value) })
-	// Raft must not go on without its term on disk, and would panic at an error. Its loop ends here instead.
-	if err != nil && string(key) == keyRaftTerm && s.running.Load() {
-		runtime.Goexit()
-	}
-	return err
 }
 
 func (s *checkedLog) GetLog(index uint64, entry *raft.Log) error {

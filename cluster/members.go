@@ -67,7 +67,7 @@ func (c *Cluster) Members() []Member {
 func (c *Cluster) Status(ctx context.Context) Status {
 	ctx, cancel := context.WithTimeout(ctx, statusWait)
 	defer cancel()
-	for id, rev := range askServers(ctx, c, methodRev, struct{}{}) {
+	for id, rev := range askServers(ctx, c, methodRev, struct{}{}, "") {
 		c.directory.noteRev(id, rev)
 	}
 	return Status{
@@ -86,13 +86,13 @@ func Answer[Req, Resp any](c *Cluster, m peer.Method[Req, Resp], answer func(con
 // the answers that come within a second or so. A member hears it at most once.
 func AskPeers[Req, Resp any](ctx context.Context, c *Cluster, m peer.Method[Req, Resp], req Req) map[string]Resp {
 	answers := map[string]Resp{}
-	for id, resp := range askServers(ctx, c, m, req) {
+	for id, resp := range askServers(ctx, c, m, req, "") {
 		answers[replicaOf(id)] = resp
 	}
 	return answers
 }
 
-func askServers[Req, Resp any](ctx context.Context, c *Cluster, m peer.Method[Req, Resp], req Req) map[string]Resp {
+func askServers[Req, Resp any](ctx context.Context, c *Cluster, m peer.Method[Req, Resp], req Req, except string) map[string]Resp {
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.callTimeout())
 	defer cancel()
 	var (
@@ -101,7 +101,7 @@ func askServers[Req, Resp any](ctx context.Context, c *Cluster, m peer.Method[Re
 		answers = map[string]Resp{}
 	)
 	for _, s := range c.transport.servers() {
-		if id := string(s.ID); id != c.id && c.directory.alive(s.ID) {
+		if id := string(s.ID); id != c.id && id != except && c.directory.alive(s.ID) {
 			wg.Go(func() {
 				if resp, err := m.Call(ctx, c.port, id, req); err == nil {
 					mu.Lock()

@@ -71,8 +71,7 @@ func TestRemovalKeepsAQuorumAndOutlastsTheRemovedDisk(t *testing.T) {
 	g := formed(t, 3, nil)
 	leader, dead := g.roles()
 	g.crash(dead)
-	eventually(t, "the leader to miss it", func() bool { return len(leader.leading.Load().Reached(leader.contactWindow())) == 2 })
-	for _, c := range g.replicas {
+	for _, c := range append(g.except(leader), leader) {
 		_, err := leader.Remove(t.Context(), fsm.Actor{}, c.ReplicaID())
 		wantReason(t, err, protocol.InUse)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"os"
 
 	"go.etcd.io/bbolt"
@@ -15,6 +16,7 @@ const (
 	pageHeader, pageElement = 16, 16
 	branchPage, leafPage    = 1, 2
 	bucketHeader            = 16
+	metaPages, metaBytes    = 2, 56
 )
 
 // checkPages finds a damaged tree in Bolt's file. Opened for writing, Bolt looks for
@@ -33,6 +35,9 @@ func checkPages(path string) error {
 	return db.View(func(tx *bbolt.Tx) error {
 		size := int64(db.Info().PageSize)
 		p := pages{file: file, size: size, seen: make([]bool, tx.Size()/size)}
+		if err := p.checkMetas(); err != nil {
+			return err
+		}
 		if err := p.check(uint64(tx.Cursor().Bucket().Root()), nil, nil, true); err != nil {
 			return err
 		}
@@ -52,6 +57,22 @@ type pages struct {
 	file *os.File
 	size int64
 	seen []bool
+}
+
+// checkMetas requires both roots to be sound. Bolt would take damage to the newer for a torn write, and
+// forget a commit that was acknowledged. A root lies within one sector, which a power cut does not tear.
+func (p pages) checkMetas() error {
+	for id := range int64(metaPages) {
+		meta, sum := make([]byte, metaBytes+8), fnv.New64a()
+		if _, err := p.file.ReadAt(meta, id*p.size+pageHeader); err != nil {
+			return fmt.Errorf("page %d: %w", id, err)
+		}
+		_, _ = sum.Write(meta[:metaBytes]) // a hash takes every write
+		if sum.Sum64() != binary.NativeEndian.Uint64(meta[metaBytes:]) {
+			return fmt.Errorf("the checksum of page %d is wrong", id)
+		}
+	}
+	return nil
 }
 
 // read gives a page with those that it overflows into, each of which may be used only once.

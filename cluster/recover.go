@@ -39,6 +39,13 @@ func Recover(dir string, progress func(done, total int64)) (out protocol.Recover
 		return out, errors.New("it holds no cluster's data, so it is not a survivor")
 	}
 
+	if d.snapshots.newest.ID != "" { // opening it checks it, while nothing has been changed
+		if _, state, err := d.snapshots.Open(d.snapshots.newest.ID); err == nil {
+			_ = state.Close()
+		} else if d.health.Err() != nil {
+			return out, err
+		}
+	}
 	// The new id comes first: with it, a former peer that returns can never be heard, even if the rest is interrupted.
 	id.ClusterID = newClusterID()
 	if err := d.setIdentity(id); err != nil {

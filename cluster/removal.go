@@ -64,25 +64,24 @@ func (c *Cluster) takeRemoval(ctx context.Context, r removal) (*protocol.Error, 
 	l.changing.Lock()
 	defer l.changing.Unlock()
 	retire := &fsm.Retire{ReplicaID: r.ReplicaID}
-	var left, living int
+	var left []raft.ServerID
 	for _, s := range c.transport.servers() {
 		switch {
 		case named(r.ReplicaID)(s):
 			retire.ServerIDs = append(retire.ServerIDs, string(s.ID))
 		case s.Suffrage == raft.Voter:
-			if left++; string(s.ID) == c.id || c.answering(s.ID, l.term) {
-				living++
-			}
+			left = append(left, s.ID)
 		}
 	}
+	living := l.rollCall(ctx, left)
 	switch {
 	case len(retire.ServerIDs) == 0: // an earlier leader has done it
 		_, err := l.barrier(nil)
 		return nil, err
-	case left == 0:
+	case len(left) == 0:
 		return protocol.Errorf(protocol.InUse, "%s is the only voter", r.ReplicaID).WithHint("add another replica first"), nil
-	case 2*living <= left:
-		return protocol.Errorf(protocol.InUse, "without %s, only %d of %d voters would be running, which is no majority", r.ReplicaID, living, left).
+	case 2*living <= len(left):
+		return protocol.Errorf(protocol.InUse, "without %s, only %d of %d voters would be running, which is no majority", r.ReplicaID, living, len(left)).
 			WithHint("start or remove the failed replicas first"), nil
 	}
 	if result, err := l.Propose(ctx, fsm.As(r.By, retire)); result.Err != nil {
@@ -100,6 +99,20 @@ func (c *Cluster) takeRemoval(ctx context.Context, r removal) (*protocol.Error, 
 		}
 	}
 	return nil, nil
+}
+
+// rollCall counts the replicas that answer from now on, until a majority of them has. One that has just died would pass for answering.
+func (l *Leadership) rollCall(ctx context.Context, ids []raft.ServerID) (present int) {
+	asked := time.Now()
+	for 2*present <= len(ids) && time.Since(asked) < l.c.contactWindow() && pause(ctx, retryPause) {
+		present = 0
+		for _, id := range ids {
+			if _, heard := l.c.transport.progress(id, l.term); string(id) == l.c.id || heard.After(asked) {
+				present++
+			}
+		}
+	}
+	return present
 }
 
 func (c *Cluster) tellRemoved(ctx context.Context, serverID string) (bool, error) {

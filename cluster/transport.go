@@ -36,6 +36,7 @@ type transport struct {
 
 	helpers   sync.WaitGroup
 	closed    chan struct{}
+	vacancies chan uint64 // terms whose leader is gone
 	mu        sync.Mutex
 	followers map[raft.ServerID]*follower
 }
@@ -54,6 +55,7 @@ func newTransport(ctx context.Context, stream raft.StreamLayer, timeout time.Dur
 	return &transport{
 		ctx:       ctx,
 		closed:    make(chan struct{}),
+		vacancies: make(chan uint64),
 		followers: map[raft.ServerID]*follower{},
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream: stream, Logger: log, Timeout: timeout,

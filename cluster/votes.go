@@ -12,19 +12,37 @@ func (t *transport) Consumer() <-chan raft.RPC {
 	in, out := t.NetworkTransport.Consumer(), make(chan raft.RPC)
 	t.helpers.Go(func() {
 		for {
+			var rpc raft.RPC
 			select {
-			case rpc := <-in:
+			case rpc = <-in:
 				t.vouch(rpc)
-				select {
-				case out <- rpc:
-				case <-t.closed:
+			case term := <-t.vacancies:
+				if rpc = orderToStand(); t.raft.Load().CurrentTerm() != term {
+					continue
 				}
 			case <-t.closed:
 				return
 			}
+			select {
+			case out <- rpc:
+			case <-t.closed:
+			}
 		}
 	})
 	return out
+}
+
+func (t *transport) voters() (n int) {
+	for _, s := range t.servers() {
+		if s.Suffrage == raft.Voter {
+			n++
+		}
+	}
+	return n
+}
+
+func (t *transport) votes(id string) bool {
+	return slices.ContainsFunc(t.servers(), func(s raft.Server) bool { return string(s.ID) == id && s.Suffrage == raft.Voter })
 }
 
 // vouch has a candidate judged by its term and log alone, as the algorithm asks. The library also refuses

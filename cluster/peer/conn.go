@@ -14,9 +14,10 @@ const writeChunk = 256 << 10
 // conn is an authenticated connection on which requests and replies alternate.
 type conn struct {
 	net.Conn
-	raw    net.Conn
-	port   *Port
-	dialed string // the replica at the other end; empty if it dialed us
+	raw      net.Conn
+	port     *Port
+	dialed   string // the replica at the other end; empty if it dialed us
+	greeting hello  // what it said if it did
 	// midRequest is set from a request's first byte until its reply.
 	midRequest bool
 	idleSince  time.Time
@@ -60,6 +61,9 @@ func (c *conn) Close() error {
 	c.port.mu.Lock()
 	delete(c.port.conns, c)
 	c.port.mu.Unlock()
+	if hungUp := c.port.cfg.HungUp; hungUp != nil && c.greeting.Kind == kindRaft {
+		hungUp()
+	}
 	return c.raw.Close()
 }
 

@@ -82,24 +82,23 @@ func (p *Port) greet(c net.Conn, target string, k kind) error {
 }
 
 // welcome is the listener's half of the handshake.
-func (p *Port) welcome(c *tls.Conn) (kind, error) {
+func (p *Port) welcome(c *tls.Conn) (h hello, err error) {
 	_ = c.SetDeadline(time.Now().Add(p.cfg.Stall))
 	if err := c.HandshakeContext(p.ctx); err != nil {
-		return "", err
+		return h, err
 	}
 	_, body, err := readFrame(c, maxHelloBytes)
 	if err != nil {
-		return "", err
+		return h, err
 	}
-	var h hello
 	if err := cbor.Unmarshal(body, &h); err != nil {
-		return "", fmt.Errorf("read the greeting: %w", err)
+		return h, fmt.Errorf("read the greeting: %w", err)
 	}
 	if err := p.admit(h); err != nil {
 		_ = writeFrame(c, err.Error(), nil)
-		return "", err
+		return h, err
 	}
-	return h.Kind, writeFrame(c, "", nil)
+	return h, writeFrame(c, "", nil)
 }
 
 func (p *Port) admit(h hello) error {

@@ -52,7 +52,9 @@ type Config struct {
 	Stall time.Duration
 	// Refused hears why an incoming connection was turned away.
 	Refused func(remote string, cause error)
-	Dial    DialFunc // nil for plain TCP
+	// HungUp, if set, hears that a Raft connection from another replica has ended. It must not block.
+	HungUp func()
+	Dial   DialFunc // nil for plain TCP
 }
 
 // Port listens for replicas and dials them.
@@ -153,6 +155,18 @@ func (p *Port) HangUp(id string) {
 	}
 }
 
+// Hears reports whether a replica has a Raft connection open to this one, as a leader always has.
+func (p *Port) Hears(id string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for c := range p.conns {
+		if c.greeting.Kind == kindRaft && c.greeting.From.ID == id {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *Port) beginHandshake(raw net.Conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -171,11 +185,11 @@ func (p *Port) endHandshake(raw net.Conn) {
 
 func (p *Port) accept(raw net.Conn) {
 	secure := tls.Server(raw, p.tls)
-	kind, err := p.welcome(secure)
+	h, err := p.welcome(secure)
 	p.endHandshake(raw)
 	var c *conn
 	if err == nil {
-		c, err = p.track(raw, secure, "")
+		c, err = p.track(&conn{Conn: secure, raw: raw, greeting: h})
 	}
 	if err != nil {
 		_ = raw.Close()
@@ -184,7 +198,7 @@ func (p *Port) accept(raw net.Conn) {
 		}
 		return
 	}
-	if kind == kindCalls {
+	if h.Kind == kindCalls {
 		p.serveCalls(c)
 		return
 	}
@@ -218,21 +232,20 @@ func (p *Port) dial(ctx context.Context, id string, k kind) (*conn, error) {
 		_ = raw.Close()
 		return nil, fmt.Errorf("connect to %s at %s: %w", id, addr, err)
 	}
-	return p.track(raw, secure, id)
+	return p.track(&conn{Conn: secure, raw: raw, dialed: id})
 }
 
-func (p *Port) track(raw, secure net.Conn, dialed string) (*conn, error) {
+func (p *Port) track(c *conn) (*conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
 	case p.ctx.Err() != nil:
-		_ = raw.Close()
+		_ = c.raw.Close()
 		return nil, net.ErrClosed
 	case len(p.conns) >= maxConns:
-		_ = raw.Close()
+		_ = c.raw.Close()
 		return nil, errors.New("too many connections on the Raft port")
 	}
-	c := &conn{Conn: secure, raw: raw, port: p, dialed: dialed}
-	p.conns[c] = struct{}{}
+	c.port, p.conns[c] = p, struct{}{}
 	return c, nil
 }

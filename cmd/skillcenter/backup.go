@@ -96,6 +96,9 @@ func restore(ctx context.Context, l look, req protocol.RestoreRequest, backup io
 	contents, err := l.Restore(ctx, req, io.TeeReader(backup, meter), l.opts...)
 	meter.bar.clear()
 	if err == nil {
+		if _, err := l.Cluster(ctx, client.Strong()); protocol.ReasonOf(err) == protocol.Unauthenticated {
+			fmt.Fprintln(l.stderr, "warning: this admin token is not among the backup's; from now on, use one that is")
+		}
 		return printOutcome(l, contents, "Restored "+describeContents(contents)+".")
 	}
 	err = fmt.Errorf("restore %s: %w", path, err)

@@ -31,6 +31,6 @@ func TestBackupAndRestoreSayWhatToDoNext(t *testing.T) {
 		t.Errorf("a backup that failed changed the earlier one: %v", err)
 	}
 	s.start("replica", "remove", "sc1").exits(exitFailure, "the only voter")
-	s.start("replica", "remove", "typo").exits(0, "no replica typo")
+	s.start("replica", "remove", "typo").exits(exitFailure, `no replica "typo"`)
 	s.start("recover", "--data-dir", "typo").exits(exitFailure, "typo", "holds no replica")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/replica"
 )
 
@@ -18,7 +19,7 @@ func replicaCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case !out.Deleted:
-			return printOutcome(l, out, "There is no replica "+l.args[0]+".")
+			return hintedError{fmt.Errorf("there is no replica %s", protocol.Quote(l.args[0])), "skillcenter status lists them"}
 		}
 		return printOutcome(l, out, "Replica "+l.args[0]+" is removed. If it is running, it stops by itself.")
 	})

@@ -1,0 +1,94 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/skillcenter/skillcenter/cluster/peer"
+)
+
+// When the leader's process ends, its connections do too, so the followers need not wait out an election timeout.
+// A silent leader is left to that timeout, and so is every case in which this comes to nothing.
+
+const (
+	// knockWait is how long a leader that has hung up has to take a new connection.
+	knockWait = 100 * time.Millisecond
+	// inquiries is how often the others are asked, who may notice a moment later.
+	inquiries, inquiryPause = 4, 5 * time.Millisecond
+)
+
+// methodWitness asks a replica whether it has lost the leader of a term too.
+const methodWitness peer.Method[uint64, witness] = "cluster.witness"
+
+type witness struct {
+	// Lost is set only by a voter.
+	Lost      bool   `cbor:"1,keyasint"`
+	LastIndex uint64 `cbor:"2,keyasint"`
+}
+
+func (c *Cluster) testify(_ context.Context, term uint64) (witness, error) {
+	v := c.view.Load()
+	lost := v.term == term && v.leader != c.id && !c.port.Hears(v.leader) && c.transport.votes(c.id)
+	return witness{Lost: lost, LastIndex: c.raft.LastIndex()}, nil
+}
+
+// succeedDeadLeaders stands for election at once if the leader has hung up on a majority, and takes no new connection.
+func (c *Cluster) succeedDeadLeaders(ctx context.Context) {
+	for c.hungUp.wait(ctx) {
+		v := c.view.Load()
+		for i := 0; i < inquiries && v.leader != "" && v.leader != c.id && !c.port.Hears(v.leader); i++ {
+			if c.isHeir(v) && !c.knock(v) {
+				c.log.Info("the leader has hung up, and takes no connection", "leader", replicaOf(v.leader))
+				c.transport.standNow(v.ctx, v.term)
+				break
+			}
+			if !pause(v.ctx, inquiryPause<<i) {
+				break
+			}
+		}
+	}
+}
+
+// isHeir reports whether a majority has lost the leader, and of those this replica has the longest log, then the least id.
+func (c *Cluster) isHeir(v *view) bool {
+	ctx, cancel := context.WithTimeout(v.ctx, knockWait)
+	defer cancel()
+	others := askServers(ctx, c, methodWitness, v.term, v.leader)
+	own, _ := c.testify(ctx, v.term)
+	lost := 1
+	for id, w := range others {
+		if !w.Lost {
+			continue
+		}
+		if lost++; w.LastIndex > own.LastIndex || w.LastIndex == own.LastIndex && id < c.id {
+			return false
+		}
+	}
+	return own.Lost && 2*lost > c.transport.voters()
+}
+
+// knock reports whether the leader answers a new connection.
+func (c *Cluster) knock(v *view) bool {
+	ctx, cancel := context.WithTimeout(v.ctx, knockWait)
+	defer cancel()
+	c.port.Forget(v.leader)
+	_, err := methodRev.Call(ctx, c.port, v.leader, struct{}{})
+	return err == nil
+}
+
+// standNow gives Raft the order that a departing leader would, unless term is over by then.
+func (t *transport) standNow(ctx context.Context, term uint64) {
+	select {
+	case t.vacancies <- term:
+	case <-ctx.Done():
+	}
+}
+
+func orderToStand() raft.RPC {
+	return raft.RPC{
+		Command:  &raft.TimeoutNowRequest{RPCHeader: raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax}},
+		RespChan: make(chan raft.RPCResponse, 1),
+	}
+}
