@@ -76,10 +76,21 @@ type entrant struct {
 	measure func() (load.Sample, error)
 }
 
+func ourWork(c *system.Center, member int) map[figure]load.Work {
+	return map[figure]load.Work{
+		ourResolve:    load.Shared(c.Resolve(member, false)),
+		clientResolve: load.Shared(c.ResolveByGoClient(member)),
+		ourStrong:     load.Shared(c.Resolve(member, true)),
+		ourHeartbeat:  load.Shared(c.Heartbeat(member)),
+		ourWrite:      load.Shared(func(ctx context.Context) error { return c.Put(ctx, member) }),
+	}
+}
+
 func (b *bench) compareRates(ctx context.Context, r rivals, c *comparison) error {
 	rate := func(name figure, work load.Work) entrant {
 		return entrant{name, func() (load.Sample, error) { return load.Drive(ctx, workers, b.runTime, work) }}
 	}
+	ours := func(name figure) entrant { return rate(name, ourWork(r.center, r.ours)[name]) }
 	var failed error
 	tuned := func(name figure, work func(conns int) load.Work) entrant {
 		conns, err := b.bestConns(ctx, work)
@@ -88,18 +99,19 @@ func (b *bench) compareRates(ctx context.Context, r rivals, c *comparison) error
 	}
 	b.say("finding etcd's best numbers of connections")
 	for _, heat := range [][]entrant{{
-		rate(ourResolve, load.Shared(r.center.Resolve(r.ours, false))),
+		ours(ourResolve),
+		ours(clientResolve),
 		rate(bareResolve, r.bare.Resolve()),
 		tuned(etcdRange, func(n int) load.Work { return r.etcd.Range(r.theirs, n, false) }),
 		rate(etcdGateway, r.etcd.RangeByGateway(r.theirs)),
 	}, {
-		rate(ourStrong, load.Shared(r.center.Resolve(r.ours, true))),
+		ours(ourStrong),
 		tuned(etcdLinearizable, func(n int) load.Work { return r.etcd.Range(r.theirs, n, true) }),
 	}, {
-		rate(ourHeartbeat, load.Shared(r.center.Heartbeat(r.ours))),
+		ours(ourHeartbeat),
 		tuned(etcdKeepAlive, func(n int) load.Work { return r.etcd.KeepAlive(r.theirs, n) }),
 	}, {
-		rate(ourWrite, load.Shared(func(ctx context.Context) error { return r.center.Put(ctx, r.ours) })),
+		ours(ourWrite),
 		tuned(etcdPut, func(n int) load.Work { return r.etcd.Puts(r.theirs, n) }),
 	}} {
 		if failed == nil {

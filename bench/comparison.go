@@ -13,6 +13,7 @@ type figure string
 
 const (
 	ourResolve       figure = "resolve"
+	clientResolve    figure = "resolveByGoClient"
 	bareResolve      figure = "bareHandler"
 	etcdRange        figure = "etcdRange"
 	etcdGateway      figure = "etcdGateway"
@@ -44,6 +45,7 @@ type contest struct {
 var contests = []contest{
 	{"resolveVsEtcdHttp", "Resolve, against etcd's JSON gateway", ourResolve, etcdGateway, false, 3},
 	{"resolveVsEtcdGrpc", "Resolve, against etcd's gRPC", ourResolve, etcdRange, false, 1},
+	{"goClientVsEtcdGrpc", "The same, through our Go client", clientResolve, etcdRange, false, 0},
 	{"resolveVsBare", "Resolve, against a bare handler", ourResolve, bareResolve, false, 0.8},
 	{"strongRead", "Strong resolve", ourStrong, etcdLinearizable, false, 1.5},
 	{"heartbeat", "Heartbeat", ourHeartbeat, etcdKeepAlive, false, 1.3},

@@ -46,7 +46,7 @@ type report interface{ print(w io.Writer) }
 
 type options struct {
 	quick, json, scale bool
-	chart              string
+	chart, profiles    string
 }
 
 func main() {
@@ -56,9 +56,10 @@ func main() {
 	flag.BoolVar(&o.json, "json", false, "print the ratios and the raw figures as JSON")
 	flag.BoolVar(&o.scale, "scale", false, "in place of the comparison, run skillcenter idle, with 10,000 nodes, and overloaded (Linux only)")
 	flag.StringVar(&o.chart, "chart", "", "also draw the ratios in this SVG `file`")
+	flag.StringVar(&o.profiles, "profiles", "", "in place of the comparison, save profiles of skillcenter's workloads in this `folder`")
 	flag.Parse()
-	if flag.NArg() > 0 || o.scale && o.chart != "" {
-		fmt.Fprintln(os.Stderr, "bench takes only flags, and --scale has no --chart")
+	if flag.NArg() > 0 || o.scale && o.chart != "" || o.profiles != "" && (o.scale || o.json || o.chart != "") {
+		fmt.Fprintln(os.Stderr, "usage: bench [--quick] [--json] [--chart FILE | --scale], or bench [--quick] --profiles FOLDER")
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -82,6 +83,9 @@ func run(ctx context.Context, o options) (err error) {
 	b.say("%d cores, %s, etcd %s, data in %s", runtime.NumCPU(), runtime.Version(), system.EtcdVersion(), b.dir)
 	if b.binary, err = testbed.Build(ctx, b.dir); err != nil {
 		return err
+	}
+	if o.profiles != "" {
+		return b.profile(ctx, o.profiles)
 	}
 	if o.scale {
 		result, err := b.scale(ctx)

@@ -51,7 +51,7 @@ func (b *bench) overload(ctx context.Context, c *system.Center, out *overload) e
 		})
 	}
 	for w := range floodWriters {
-		repeat(func(ctx context.Context) error { return c.PutSized(ctx, w%system.Size, floodBytes) }, floodPause, &writes)
+		repeat(func(context.Context) error { return c.PutSized(w%system.Size, floodBytes) }, floodPause, &writes)
 	}
 	for member := range system.Size {
 		repeat(c.Resolve(member, false), resolvePause, &resolves)

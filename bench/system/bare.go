@@ -27,8 +27,8 @@ func StartBare(ctx context.Context, dir string, data Data, appToken string) (*Ba
 	if err != nil {
 		return b, err
 	}
-	to := caller{newTransport(), "http://" + addrs.HTTP, bearing(appToken)}
-	b.resolve = func(ctx context.Context) error { return to.resolve(ctx, "", data.anySkill()) }
+	to, header := newLean(addrs.HTTP), bearing(appToken)
+	b.resolve = func(context.Context) error { return to.resolve("", header, data.anySkill()) }
 	b.process = child{role: "bare", logPath: filepath.Join(dir, "bare.log"), args: []string{addrs.HTTP}}
 	if err := b.process.start(); err != nil {
 		return b, err

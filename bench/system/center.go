@@ -3,6 +3,7 @@ package system
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/skillcenter/skillcenter/bench/load"
 	"github.com/skillcenter/skillcenter/client"
@@ -13,7 +14,7 @@ import (
 // Center is three skillcenter replicas, with authentication and the log's syncs on.
 type Center struct {
 	*testbed.Cluster
-	via        *http.Transport
+	lean       [Size]lean
 	app, admin http.Header
 	writes     writes
 
@@ -28,18 +29,17 @@ func StartCenter(ctx context.Context, binary, dir string, flags ...string) (*Cen
 		return nil, err
 	}
 	c := &Center{
-		Cluster: cluster, via: newTransport(),
-		app: bearing(cluster.Credentials.AppToken), admin: headerOf(protocol.HeaderAdminToken, cluster.Credentials.AdminToken),
+		Cluster: cluster,
+		app:     bearing(cluster.Credentials.AppToken), admin: headerOf(protocol.HeaderAdminToken, cluster.Credentials.AdminToken),
+	}
+	for i, r := range c.Replicas {
+		c.lean[i] = newLean(r.Addrs().HTTP)
 	}
 	if _, err := c.Leader(ctx); err != nil {
 		_ = c.Close()
 		return nil, err
 	}
 	return c, nil
-}
-
-func (c *Center) at(member int, header http.Header) caller {
-	return caller{c.via, c.Replicas[member].URL(), header}
 }
 
 // Leader implements Cluster.
@@ -65,46 +65,51 @@ func (c *Center) Strike(member int, kill bool) (undo func() error, err error) {
 }
 
 // Put implements Cluster.
-func (c *Center) Put(ctx context.Context, member int) error {
-	return c.PutSized(ctx, member, ValueBytes)
-}
+func (c *Center) Put(_ context.Context, member int) error { return c.PutSized(member, ValueBytes) }
 
 // PutSized writes a config entry.
-func (c *Center) PutSized(ctx context.Context, member, size int) error {
+func (c *Center) PutSized(member, size int) error {
 	key, value := c.writes.next(size)
-	_, err := ask(ctx, c.at(member, c.admin), protocol.RouteSetConfig, "/api/sc/admin/config/global/"+key, protocol.SetConfigRequest{Value: value})
-	return err
+	body := slices.Concat([]byte(`{"value":`), value, []byte("}"))
+	return c.lean[member].send(http.MethodPut, "/api/sc/admin/config/global/"+key, c.admin, body, want{`"updatedAt"`, 1})
 }
 
 // Resolve asks for any skill.
 func (c *Center) Resolve(member int, strong bool) load.Op {
-	to, query := c.at(member, c.app), ""
+	query := ""
 	if strong {
 		query = "?consistency=strong"
 	}
-	return func(ctx context.Context) error { return to.resolve(ctx, query, c.data.anySkill()) }
+	return func(context.Context) error { return c.lean[member].resolve(query, c.app, c.data.anySkill()) }
+}
+
+// ResolveByGoClient is a plain Resolve through skillcenter's client package, and so through net/http.
+func (c *Center) ResolveByGoClient(member int) load.Op {
+	return func(ctx context.Context) error {
+		_, err := client.Do(ctx, c.Replicas[member].Client(), protocol.RouteResolve, protocol.ResolveRequest{SkillID: c.data.anySkill()}, client.Once())
+		return err
+	}
 }
 
 // Watch follows the config entries on a member. Its Op returns when one has changed since the last time.
 func (c *Center) Watch(ctx context.Context, member int) (load.Op, error) {
-	to, cursor := c.at(member, c.app), ""
-	read := func(ctx context.Context, query string) (*protocol.Changes, error) {
-		page, err := ask(ctx, to, protocol.RouteChanges, protocol.RouteChanges.Path()+"?kinds=CONFIG&cursor="+cursor+query, protocol.ChangesRequest{})
-		if err == nil {
-			cursor = page.NextCursor
-		}
+	req := protocol.ChangesRequest{Kinds: []protocol.Kind{protocol.KindConfig}}
+	read := func(ctx context.Context, opts ...client.Option) (protocol.Changes, error) {
+		page, err := client.Do(ctx, c.Replicas[member].Client(), protocol.RouteChanges, req, opts...)
+		req.Cursor = page.NextCursor
 		return page, err
 	}
 	for more := true; more; {
-		page, err := read(ctx, "&consistency=strong")
+		page, err := read(ctx, client.Strong())
 		if err != nil {
 			return nil, err
 		}
 		more = page.HasMore
 	}
+	req.WaitMs = 10_000
 	return func(ctx context.Context) error {
 		for {
-			if page, err := read(ctx, "&waitMs=10000"); err != nil || len(page.Items) > 0 {
+			if page, err := read(ctx); err != nil || len(page.Items) > 0 {
 				return err
 			}
 		}

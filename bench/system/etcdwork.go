@@ -2,6 +2,7 @@ package system
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -11,7 +12,6 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/skillcenter/skillcenter/bench/load"
-	"github.com/skillcenter/skillcenter/protocol"
 )
 
 const configPrefix = "/config/"
@@ -46,13 +46,6 @@ func (e *Etcd) over(member, conns int, open func(context.Context, *grpc.ClientCo
 	}
 }
 
-func checkProviders(found int, err error) error {
-	if err == nil && found != providersEach {
-		return fmt.Errorf("etcd has %d providers of a skill", found)
-	}
-	return err
-}
-
 // Range reads the providers of any skill.
 func (e *Etcd) Range(member, conns int, linearizable bool) load.Work {
 	return e.over(member, conns, func(_ context.Context, conn *grpc.ClientConn) (load.Op, error) {
@@ -60,28 +53,21 @@ func (e *Etcd) Range(member, conns int, linearizable bool) load.Work {
 		return func(ctx context.Context) error {
 			key, end := within(skillPrefix(e.data.anySkill()))
 			reply, err := kv.Range(ctx, &pb.RangeRequest{Key: key, RangeEnd: end, Serializable: !linearizable})
-			return checkProviders(len(reply.GetKvs()), err)
+			if err == nil && len(reply.Kvs) != providersEach {
+				return fmt.Errorf("etcd has %d keys under %s", len(reply.Kvs), key)
+			}
+			return err
 		}, nil
 	})
 }
 
 // RangeByGateway is a serializable Range in JSON.
 func (e *Etcd) RangeByGateway(member int) load.Work {
-	type request struct {
-		Key          []byte `json:"key"`
-		RangeEnd     []byte `json:"range_end"`
-		Serializable bool   `json:"serializable"`
-	}
-	type reply struct {
-		Kvs []struct {
-			Value protocol.JSON `json:"value"`
-		} `json:"kvs"`
-	}
-	via, url, header := newTransport(), "http://"+e.members[member].addr+"/v3/kv/range", http.Header{}
-	return load.Shared(func(ctx context.Context) error {
+	to, text := newLean(e.members[member].addr), base64.StdEncoding.EncodeToString
+	return load.Shared(func(context.Context) error {
 		key, end := within(skillPrefix(e.data.anySkill()))
-		found, err := exchange[request, reply](ctx, via, http.MethodPost, url, header, request{key, end, true})
-		return checkProviders(len(found.Kvs), err)
+		body := `{"key":"` + text(key) + `","range_end":"` + text(end) + `","serializable":true}`
+		return to.send(http.MethodPost, "/v3/kv/range", nil, []byte(body), want{`"value"`, providersEach})
 	})
 }
 

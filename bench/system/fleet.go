@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/bench/load"
+	"github.com/skillcenter/skillcenter/client"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -26,57 +27,51 @@ func (c *Center) Fill(ctx context.Context, data Data, enrolled func(node int)) e
 }
 
 func (c *Center) enrol(ctx context.Context, node int) error {
-	to := c.at(node%Size, headerOf("Accept", "application/json"))
-	registration, err := ask(ctx, to, protocol.RouteRegister, protocol.RouteRegister.Path(), protocol.RegisterRequest{
+	to := c.Replicas[node%Size].Client()
+	registration, err := client.Do(ctx, to, protocol.RouteRegister, protocol.RegisterRequest{
 		SysID: "worker", Port: new(portOf(node)), NodeSettings: protocol.NodeSettings{Endpoint: new(endpointOf(node))},
 	})
 	if err != nil {
 		return err
 	}
-	activation, err := ask(ctx, to, protocol.RouteActivate, protocol.RouteActivate.Path(),
+	activation, err := client.Do(ctx, to, protocol.RouteActivate,
 		protocol.ActivateRequest{AccountRef: registration.AccountRef, ActivationCode: c.Credentials.ActivationCode})
 	if err != nil {
 		return err
 	}
-	login, err := ask(ctx, to, protocol.RouteLogin, protocol.RouteLogin.Path(), activation.AgentAccount)
+	login, err := client.Do(ctx, to, protocol.RouteLogin, activation.AgentAccount)
 	if err != nil {
 		return err
 	}
-	to.header = bearing(login.SessionToken)
-	c.sessions[node] = to.header
-	var report protocol.SkillsReport
+	c.sessions[node] = bearing(login.SessionToken)
+	report := protocol.SkillsReport{NodeID: login.NodeID}
 	for row := range c.data.Rows {
 		report.Skills = append(report.Skills, protocol.Declaration{SkillID: c.data.skillOf(node, row), Version: version})
 	}
-	_, err = ask(ctx, to, protocol.RouteReportSkills, activation.Bootstrap.Paths.Skills, report)
-	return err
-}
-
-func (c caller) beat(ctx context.Context) error {
-	_, err := ask(ctx, c, protocol.RouteHeartbeat, protocol.RouteHeartbeat.Path(), protocol.HeartbeatRequest{Load: new(0.25)})
+	_, err = client.Do(ctx, to, protocol.RouteReportSkills, report, client.Bearer(login.SessionToken))
 	return err
 }
 
 // Heartbeat is that of any node.
 func (c *Center) Heartbeat(member int) load.Op {
-	url := c.Replicas[member].URL()
-	return func(ctx context.Context) error {
-		return caller{c.via, url, c.sessions[rand.N(len(c.sessions))]}.beat(ctx)
-	}
+	return func(context.Context) error { return c.lean[member].beat(c.sessions[rand.N(len(c.sessions))]) }
 }
 
 // Live is a node's life until ctx ends: it beats every 5 s on a connection of its own, and
 // moves to the next replica when one fails. A beat counts as failed if all three refuse it.
 func (c *Center) Live(ctx context.Context, node int, beats *load.Tally) {
-	via, member := newTransport(), node%Size
-	defer via.CloseIdleConnections()
+	member := node % Size
+	to := newLean(c.Replicas[member].Addrs().HTTP)
+	defer func() { to.client.CloseIdleConnections() }()
 	for wait := rand.N(beatInterval); load.Pause(ctx, wait); {
 		began, err := time.Now(), error(nil)
 		for range Size {
-			if err = (caller{via, c.Replicas[member].URL(), c.sessions[node]}).beat(ctx); err == nil {
+			if err = to.beat(c.sessions[node]); err == nil {
 				break
 			}
+			to.client.CloseIdleConnections()
 			member = (member + 1) % Size
+			to = newLean(c.Replicas[member].Addrs().HTTP)
 		}
 		if ctx.Err() == nil {
 			beats.Add(began, Failure(err))

@@ -1,7 +1,10 @@
 package system
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,4 +51,23 @@ func (c *Center) Snapshotted() bool {
 		}
 	}
 	return true
+}
+
+// Profile is a member's use of the processor over the next d, for go tool pprof.
+func (c *Center) Profile(ctx context.Context, member int, d time.Duration) ([]byte, error) {
+	url := fmt.Sprintf("%s/debug/pprof/profile?seconds=%.0f", c.Replicas[member].URL(), d.Seconds())
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Header = bearing(c.Credentials.AdminToken)
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("GET %s: %s", url, resp.Status)
+	}
+	return io.ReadAll(resp.Body)
 }
