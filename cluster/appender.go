@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -20,8 +21,6 @@ const (
 	urgentReserve = 4 << 20
 	// commandOverhead is counted for each command, so that tiny ones are bounded too.
 	commandOverhead = 256
-	// entriesInFlight is small so that concurrent commands gather into one entry.
-	entriesInFlight = 2
 )
 
 func cost(body []byte) int { return len(body) + commandOverhead }
@@ -50,7 +49,10 @@ const (
 
 // appender is the leader's queue of commands for the log.
 type appender struct {
-	wake           signal
+	wake signal
+	// landed is closed once the entry last given to Raft has been applied here. After a failure it never is.
+	landed atomic.Pointer[chan struct{}]
+
 	mu             sync.Mutex
 	urgent, normal []fsm.Proposal
 	held           int // bytes queued or in flight
@@ -103,35 +105,31 @@ func (a *appender) release(size int) {
 
 // appendAll feeds Raft until the leadership ends. What is then still queued is
 // dropped: each origin sees the leader change, and sends its commands again.
+//
+// One entry is in flight at a time, so all that arrives meanwhile shares the next one, and its syncs.
 func (l *Leadership) appendAll() {
-	slots := make(chan struct{}, entriesInFlight)
-	for {
-		select {
-		case slots <- struct{}{}:
-		case <-l.ctx.Done():
-			return
-		}
-		proposals, size := l.appender.take()
-		for ; len(proposals) == 0; proposals, size = l.appender.take() {
-			if !l.appender.wake.wait(l.ctx) {
+	for l.appender.wake.wait(l.ctx) {
+		for proposals, size := l.appender.take(); len(proposals) > 0; proposals, size = l.appender.take() {
+			landed := make(chan struct{})
+			l.appender.landed.Store(&landed)
+			if !l.commit(fsm.Entry{
+				Format: l.c.State().Format(), Time: time.Now().UnixMilli(),
+				Budget: l.c.cfg.StateBudget, Proposals: proposals,
+			}.Encode()) {
 				return
 			}
-		}
-		entry := fsm.Entry{
-			Format: l.c.State().Format(), Time: time.Now().UnixMilli(),
-			Budget: l.c.cfg.StateBudget, Proposals: proposals,
-		}.Encode()
-		l.c.futures.Go(func() {
-			l.commit(entry)
+			close(landed)
 			l.appender.release(size)
-			<-slots
-		})
+		}
 	}
 }
 
 // commit waits out a transfer that fails. Raft's other errors all end the leadership.
-func (l *Leadership) commit(entry []byte) {
-	for l.ctx.Err() == nil && errors.Is(l.c.raft.Apply(entry, 0).Error(), raft.ErrLeadershipTransferInProgress) {
-		pause(l.ctx, retryPause)
+func (l *Leadership) commit(entry []byte) bool {
+	for {
+		err := l.c.await(l.ctx, func() raft.Future { return l.c.raft.Apply(entry, 0) })
+		if !errors.Is(err, raft.ErrLeadershipTransferInProgress) || !pause(l.ctx, retryPause) {
+			return err == nil
+		}
 	}
 }

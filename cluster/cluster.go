@@ -35,7 +35,7 @@ const (
 	cachedEntries = 64
 	// commitReminder paces Raft's own notice of the commit index, which only backs up pushCommit.
 	commitReminder = 500 * time.Millisecond
-	// snapshotCheck paces Raft's own count of entries, which bounds a log of barriers alone.
+	// snapshotCheck paces Raft's own count of entries, which only backs up the count of commands.
 	snapshotCheck = 10 * time.Second
 	// drainWait bounds how long Close waits for Raft to answer what it was asked.
 	drainWait = time.Second
@@ -88,7 +88,7 @@ func Open(cfg Config) (*Cluster, error) {
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.freshness.init()
 	c.duties.added, c.hungUp = newSignal(), newSignal()
-	c.syncs, c.beats = newBatcher(c.askBarrier), newBatcher(c.passBeats)
+	c.syncs, c.beats = newBatcher(c.askSync), newBatcher(c.passBeats)
 	c.setView("", 0)
 	if err := c.open(); err != nil {
 		c.cancel()
@@ -166,7 +166,7 @@ func (c *Cluster) openRaft(log hclog.Logger) error {
 func (c *Cluster) start() {
 	methodConfirm.Handle(c.port, c.confirm)
 	methodForward.Handle(c.port, c.takeForward)
-	methodBarrier.Handle(c.port, c.takeBarrier)
+	methodSync.Handle(c.port, c.takeSync)
 	methodBeats.Handle(c.port, c.takeBeats)
 	methodPoll.Handle(c.port, c.takePoll)
 	methodRemove.Handle(c.port, c.takeRemoval)

@@ -54,7 +54,7 @@ func (c *Cluster) takeBeats(ctx context.Context, beats []Beat) ([]beatReply, err
 	if err != nil {
 		return nil, err
 	}
-	if _, err := l.confirm(ctx); err != nil {
+	if _, err := l.confirmLease(ctx); err != nil {
 		return nil, err
 	}
 	replies := make([]beatReply, len(beats))

@@ -45,7 +45,6 @@ type Leadership struct {
 	term     uint64
 	began    time.Time
 	appender *appender
-	barriers *batcher[struct{}, int64]
 	probes   *batcher[struct{}, struct{}]
 	liveness *liveness
 	// changing is held from deciding on a change of membership to committing it.
@@ -96,18 +95,17 @@ func (c *Cluster) leadWhenElected(ctx context.Context) {
 // lead catches up, serves and runs the duties until the view ends, then waits for them.
 func (c *Cluster) lead(v *view) {
 	l := &Leadership{c: c, ctx: v.ctx, term: v.term, began: time.Now()}
-	for _, err := l.barrier(nil); err != nil; _, err = l.barrier(nil) {
+	for _, err := l.barrier(); err != nil; _, err = l.barrier() {
 		if !pause(v.ctx, retryPause) {
 			return
 		}
 	}
 	l.appender, l.liveness = newAppender(), newLiveness(l)
-	l.barriers, l.probes = newBatcher(l.barrier), newBatcher(l.probe)
+	l.probes = newBatcher(l.probe)
 
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() { l.appendAll() })
-	wg.Go(func() { l.barriers.run(v.ctx) })
 	wg.Go(func() { l.probes.run(v.ctx) })
 	wg.Go(func() { l.liveness.keepTime(v.ctx) })
 	c.leading.Store(l)
@@ -131,37 +129,6 @@ func (c *Cluster) leadership() (*Leadership, error) {
 		return nil, errNotLeading
 	}
 	return l, nil
-}
-
-// barrier returns a rev that covers every write acknowledged, anywhere, before it was called.
-// VerifyLeader would not do: it passes on a leader that is behind, or deposed.
-func (l *Leadership) barrier([]struct{}) (int64, error) {
-	if err := l.c.await(l.ctx, func() raft.Future { return l.c.raft.Barrier(holdTime) }); err != nil {
-		return 0, err
-	}
-	return l.c.State().Rev(), l.c.Err()
-}
-
-// probe makes Raft send heartbeats now. Only the replies that the transport sees count as contact.
-func (l *Leadership) probe([]struct{}) (struct{}, error) {
-	return struct{}{}, l.c.await(l.ctx, l.c.raft.VerifyLeader)
-}
-
-// confirm waits until no other leader can have been elected earlier than one
-// lease before the call. It returns the moment up to which that is certain.
-func (l *Leadership) confirm(ctx context.Context) (time.Time, error) {
-	since := time.Now().Add(-lease)
-	for attempt := 0; ; attempt++ {
-		if contact := l.c.transport.quorumContact(l.term); contact.After(since) {
-			return contact, nil
-		}
-		if l.ctx.Err() != nil || attempt > 0 && !pause(ctx, retryPause) {
-			return time.Time{}, errNotLeading
-		}
-		if _, _, err := l.probes.join(ctx, struct{}{}); err != nil {
-			return time.Time{}, err
-		}
-	}
 }
 
 // Handover makes the replica stop being Ready and, if it leads, passes the lead

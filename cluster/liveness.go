@@ -62,7 +62,7 @@ func (lv *liveness) keepTime(ctx context.Context) {
 
 func (lv *liveness) advance() {
 	now := time.Now()
-	if now.Sub(lv.l.c.transport.quorumContact(lv.l.term)) < lv.l.c.contactWindow() {
+	if now.Sub(lv.l.c.transport.quorumContact(lv.l.term, "")) < lv.l.c.contactWindow() {
 		lv.clock += min(now.Sub(lv.advanced), maxTick)
 	}
 	lv.advanced = now

@@ -92,7 +92,7 @@ func TestLeaderOutOfContactAcknowledgesNoHeartbeat(t *testing.T) {
 	node := activate(t, leader, 1)
 	g.isolate(leader)
 	term := leader.raft.CurrentTerm()
-	eventually(t, "the lease to run out", func() bool { return time.Since(leader.transport.quorumContact(term)) > lease })
+	eventually(t, "the lease to run out", func() bool { return time.Since(leader.transport.quorumContact(term, "")) > lease })
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	_, err := leader.Heartbeat(ctx, Beat{NodeID: node})

@@ -19,10 +19,7 @@ const (
 	pollInterval = 500 * time.Millisecond
 )
 
-const (
-	methodBarrier peer.Method[struct{}, int64] = "cluster.barrier"
-	methodPoll    peer.Method[poll, pollReply] = "cluster.poll"
-)
+const methodPoll peer.Method[poll, pollReply] = "cluster.poll"
 
 type poll struct {
 	From string
@@ -90,40 +87,6 @@ func (c *Cluster) waitCaughtUp(ctx context.Context) bool {
 		}
 	}
 	return c.CaughtUp()
-}
-
-// Sync returns once State holds every write acknowledged, on any replica,
-// before the call. Otherwise it fails with NO_LEADER.
-func (c *Cluster) Sync(ctx context.Context) error {
-	asked := time.Now()
-	err := c.hold(ctx, func(ctx context.Context) error {
-		rev, _, err := c.syncs.join(ctx, struct{}{})
-		if err == nil && !c.reach(ctx, rev) {
-			return errNoLeader()
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	c.freshness.prove(asked)
-	if !c.CaughtUp() && !c.freshness.caughtUp.Swap(true) {
-		close(c.freshness.firstSync)
-	}
-	return nil
-}
-
-func (c *Cluster) askBarrier([]struct{}) (int64, error) {
-	return askLeader(c, c.view.Load(), methodBarrier, c.takeBarrier, struct{}{})
-}
-
-func (c *Cluster) takeBarrier(ctx context.Context, _ struct{}) (int64, error) {
-	l, err := c.leadership()
-	if err != nil {
-		return 0, err
-	}
-	rev, _, err := l.barriers.join(ctx, struct{}{})
-	return rev, err
 }
 
 // WaitRev waits up to two seconds for State to reach rev. Otherwise it fails with NOT_READY.
@@ -199,7 +162,7 @@ func (c *Cluster) takePoll(ctx context.Context, p poll) (pollReply, error) {
 	if err != nil {
 		return pollReply{}, err
 	}
-	contact, err := l.confirm(ctx)
+	contact, err := l.confirmLease(ctx)
 	if err != nil {
 		return pollReply{}, err
 	}

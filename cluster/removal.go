@@ -76,7 +76,7 @@ func (c *Cluster) takeRemoval(ctx context.Context, r removal) (*protocol.Error, 
 	living := l.rollCall(ctx, left)
 	switch {
 	case len(retire.ServerIDs) == 0: // an earlier leader has done it
-		_, err := l.barrier(nil)
+		_, err := l.barrier()
 		return nil, err
 	case len(left) == 0:
 		return protocol.Errorf(protocol.InUse, "%s is the only voter", r.ReplicaID).WithHint("add another replica first"), nil
@@ -119,7 +119,7 @@ func (c *Cluster) tellRemoved(ctx context.Context, serverID string) (bool, error
 	if !c.State().Retired(serverID) || slices.ContainsFunc(c.transport.servers(), func(s raft.Server) bool { return string(s.ID) == serverID }) {
 		return false, nil
 	}
-	_, err := c.takeBarrier(ctx, struct{}{}) // so that the removal is committed
+	_, err := c.takeSync(ctx, syncRequest{Starting: true}) // so that the removal is committed
 	return err == nil, err
 }
 

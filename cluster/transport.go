@@ -199,14 +199,15 @@ func (t *transport) progress(id raft.ServerID, term uint64) (match uint64, heard
 
 // quorumContact is the latest moment at which no later leader can have been
 // elected: a majority of voters answered, in term, requests sent since then.
-func (t *transport) quorumContact(term uint64) time.Time {
+// This replica and the witness, if any, count as having answered now.
+func (t *transport) quorumContact(term uint64, witness string) time.Time {
 	heard := make([]time.Time, 0, 8)
 	for _, s := range t.servers() {
 		if s.Suffrage != raft.Voter {
 			continue
 		}
 		_, at := t.progress(s.ID, term)
-		if s.Address == t.LocalAddr() {
+		if s.Address == t.LocalAddr() || string(s.ID) == witness {
 			at = time.Now()
 		}
 		heard = append(heard, at)

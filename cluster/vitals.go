@@ -8,7 +8,7 @@ import (
 
 const (
 	// sweepInterval is how often the vitals of deleted nodes are dropped.
-	sweepInterval = time.Second
+	sweepInterval = 10 * time.Second
 	// maxVitalsPerPoll bounds a reply; the rest wait for their nodes' next heartbeats.
 	maxVitalsPerPoll = 100_000
 )

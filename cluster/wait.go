@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -108,6 +109,7 @@ func (b *batcher[In, Out]) join(ctx context.Context, in In) (out Out, position i
 
 func (b *batcher[In, Out]) run(ctx context.Context) {
 	for b.wake.wait(ctx) {
+		runtime.Gosched() // the callers that are ready to run join this round, and not the next
 		b.mu.Lock()
 		r := b.next
 		b.next = nil

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"sync"
 
 	"github.com/fxamacker/cbor/v2"
 )
 
 var (
 	// The encoding is canonical, so that equal records have equal bytes.
-	encoder = must(cbor.CoreDetEncOptions().EncMode())
+	encoder = must(cbor.CoreDetEncOptions().UserBufferEncMode())
 	// A field from a later release is an error: to ignore it would be to diverge.
 	decoder = must(cbor.DecOptions{
 		ExtraReturnErrors: cbor.ExtraDecErrorUnknownField, UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 24,
@@ -29,8 +30,26 @@ func must[T any](v T, err error) T {
 
 func encode[T any](v T) []byte { return must(encoder.Marshal(v)) }
 
+// scratch holds buffers for encodings that are looked at and not kept.
+var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func withEncoding[T, R any](v T, look func([]byte) R) R {
+	buffer := scratch.Get().(*bytes.Buffer)
+	defer scratch.Put(buffer)
+	buffer.Reset()
+	return look(must(buffer, encoder.MarshalToBuffer(v, buffer)).Bytes())
+}
+
+func storedSize[T any](v T) int64 {
+	return withEncoding(v, func(data []byte) int64 { return int64(len(data)) })
+}
+
 // same reports whether two values would be stored alike.
-func same[T any](a, b T) bool { return bytes.Equal(encode(a), encode(b)) }
+func same[T any](a, b T) bool {
+	return withEncoding(a, func(x []byte) bool {
+		return withEncoding(b, func(y []byte) bool { return bytes.Equal(x, y) })
+	})
+}
 
 // Proposal is a command with its id: the origin, which is one run of one
 // replica, and a number that the origin counts up.
@@ -54,8 +73,10 @@ type Entry struct {
 
 // Encode gives the format in two bytes, the rest in CBOR, and a CRC-32C of both.
 func (e Entry) Encode() []byte {
-	data := append(binary.BigEndian.AppendUint16(nil, uint16(e.Format)), encode(e)...)
-	return binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
+	return withEncoding(e, func(body []byte) []byte {
+		data := append(binary.BigEndian.AppendUint16(make([]byte, 0, 2+len(body)+crc32.Size), uint16(e.Format)), body...)
+		return binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
+	})
 }
 
 func decodeEntry(data []byte) (e Entry, err error) {

@@ -109,7 +109,7 @@ func (c *ApplySkills) declareEach(tx *txn, held map[Row]bool) (added []Row) {
 		var declared Declared
 		var rowBytes int64
 		if c.Provide && !held[d.Row] {
-			rowBytes = int64(len(encode(d.Row)))
+			rowBytes = storedSize(d.Row)
 		}
 		declared.Err = tx.attempt(tx.budget, func() (err *protocol.Error) {
 			if rowBytes > 0 && len(held) >= maxRows {

@@ -63,9 +63,7 @@ func (t *table[R]) all() iter.Seq[R] { return t.under("") }
 func (t *table[R]) put(tx *txn, r R) { tx.put(&t.rows, r) }
 
 func (t *table[R]) remove(tx *txn, r R) {
-	key := r.key()
-	tx.release(t.rows.get(key))
-	t.rows.set(tx, key, row{}, false)
+	tx.release(t.rows.set(tx, r.key(), row{}, false))
 }
 
 func (t *table[R]) clear(tx *txn) {
@@ -77,10 +75,9 @@ func (t *table[R]) clear(tx *txn) {
 func (tx *txn) put(rows *tree[row], r record) {
 	next, key := row{record: r}, r.key()
 	if _, free := r.(bookkeeping); !free {
-		next.size = int64(len(encode(r)))
+		next.size = storedSize(r)
 	}
-	tx.release(rows.get(key))
-	rows.set(tx, key, next, true)
+	tx.release(rows.set(tx, key, next, true))
 	tx.tally.bytes += next.size
 	r.index(tx, true)
 }

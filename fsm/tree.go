@@ -38,16 +38,17 @@ func (t *tree[V]) under(prefix string) iter.Seq[V] {
 	}
 }
 
-// set stores v, or if present is false removes the key. The tree must not be being walked.
-func (t *tree[V]) set(tx *txn, key string, v V, present bool) {
+// set stores v, or if present is false removes the key, and returns what was there. The tree must not be being walked.
+func (t *tree[V]) set(tx *txn, key string, v V, present bool) (old V) {
 	if t.generation != tx.generation {
 		if t.m.Len() == 0 {
 			t.m = *btree.NewMap[string, V](treeDegree)
 		}
 		t.m, t.generation = *t.m.Copy(), tx.generation
 	}
-	old, was := t.write(key, v, present)
-	tx.undo = append(tx.undo, func() { t.write(key, old, was) })
+	former, was := t.write(key, v, present)
+	tx.undo = append(tx.undo, func() { t.write(key, former, was) })
+	return former
 }
 
 func (t *tree[V]) write(key string, v V, present bool) (old V, was bool) {

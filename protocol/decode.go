@@ -20,6 +20,8 @@ const (
 	maxPathSteps = 8
 )
 
+var strictly = json.RejectUnknownMembers(true)
+
 // Marshal encodes a wire value: lists are never null, and maps are sorted.
 func Marshal[T any](value T) ([]byte, error) { return json.Marshal(value, json.Deterministic(true)) }
 
@@ -32,6 +34,13 @@ func Decode[T any](body []byte, into *T) (warnings []string, err error) {
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
 	if len(bytes.Trim(body, " \t\r\n")) == 0 {
 		return nil, nil
+	}
+	// One pass does for a body that cannot be too deep and has nothing to explain.
+	if before := *into; body[0] == '{' && bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("[")) <= MaxDepth {
+		if json.Unmarshal(body, into, strictly) == nil {
+			return nil, nil
+		}
+		*into = before
 	}
 	s := scanner{Decoder: jsontext.NewDecoder(bytes.NewBuffer(body))}
 	if s.PeekKind() != '{' {

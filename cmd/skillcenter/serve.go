@@ -49,6 +49,9 @@ SC_ADMIN_TOKEN, SC_APP_TOKEN and SC_ACTIVATION_CODE replace the credentials that
 		if err := o.complete(cmd.Flags()); err != nil {
 			return nameVariable(err, inherited)
 		}
+		pacing, stopPacing := context.WithCancel(cmd.Context())
+		defer stopPacing()
+		go replica.PaceCollector(pacing)
 		r, err := replica.Start(cmd.Context(), o.Config)
 		if err != nil && cmd.Context().Err() != nil {
 			return nil // told to stop while starting

@@ -31,7 +31,10 @@ func Resolve(src Source, req *protocol.ResolveRequest, random func() float64) (p
 	if err != nil {
 		return protocol.Resolution{}, err
 	}
-	rows, err := q.survey(scopes)
+	room := spareRows.Get().(*[]row)
+	defer spareRows.Put(room)
+	rows, err := q.survey((*room)[:0], scopes)
+	*room = rows
 	if err != nil {
 		return protocol.Resolution{}, err
 	}
@@ -108,16 +111,14 @@ func (q query) choose(rows []row, random func() float64) protocol.Resolution {
 		rankByLoad(rows, count, q.src, random)
 	}
 
-	node, _ := q.src.Node(rows[0].nodeID)
-	answer, chosen := q.answer(node), rows[0].offer
+	answer, chosen := q.answer(Node{NodeID: rows[0].nodeID, Endpoint: rows[0].endpoint, Status: rows[0].status}), rows[0].offer
 	version := q.src.Version(chosen.skillID, chosen.version)
 	answer.SkillID, answer.Version = chosen.skillID, chosen.version
 	answer.Digest, answer.Deprecation = version.Digest, version.Deprecation
 	answer.Excluded = excluded
 	answer.Alternatives = make([]protocol.Alternative, count-1)
 	for i, r := range rows[1:count] {
-		node, _ := q.src.Node(r.nodeID)
-		answer.Alternatives[i] = protocol.Alternative{NodeID: r.nodeID, Endpoint: node.Endpoint, Version: r.offer.version}
+		answer.Alternatives[i] = protocol.Alternative{NodeID: r.nodeID, Endpoint: r.endpoint, Version: r.offer.version}
 		if q.CapabilityID != "" {
 			answer.Alternatives[i].SkillID = r.offer.skillID
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skillcenter/skillcenter/protocol"
 )
@@ -35,20 +36,20 @@ func (s stage) why() protocol.Why {
 
 // row is a node that provides a version.
 type row struct {
-	nodeID  string
-	offer   *offer
-	weight  uint32
-	reached stage
+	nodeID, endpoint string
+	status           protocol.NodeStatus
+	offer            *offer
+	weight           uint32
+	reached          stage
 }
 
 func (r row) candidate() bool { return r.reached == passed }
 
-// usualRows is room for the providers of most skills.
-const usualRows = 16
+// spareRows saves making room for each resolve.
+var spareRows = sync.Pool{New: func() any { return new([]row) }}
 
 // survey judges the providers in the scopes, and gives each node's best row, in order of node id.
-func (q query) survey(scopes []scope) ([]row, error) {
-	rows := make([]row, 0, usualRows)
+func (q query) survey(rows []row, scopes []scope) ([]row, error) {
 	found := false
 	for next := 0; next < len(scopes) && (!found || q.Explain); {
 		start := len(rows)
@@ -88,7 +89,7 @@ func (q query) appendRows(rows []row, s *scope) ([]row, error) {
 		}
 		reached := q.judge(&node, s.Policy.AllowedNodes, o.reached)
 		o.runs = o.runs || reached == passed
-		rows = append(rows, row{node.NodeID, o, uint32(max(node.Weight, 1)), reached})
+		rows = append(rows, row{node.NodeID, node.Endpoint, node.Status, o, uint32(max(node.Weight, 1)), reached})
 	}
 	best := rank(s.Versions, offers)
 	demote(rows[start:], wrongVersion, func(o *offer) bool { return o.tier != best.tier || o.line != best.line })
