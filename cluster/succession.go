@@ -28,18 +28,19 @@ type witness struct {
 	LastIndex uint64 `cbor:"2,keyasint"`
 }
 
+// testify knocks, because a leader that lives may take a whole heartbeat to replace a broken connection.
 func (c *Cluster) testify(_ context.Context, term uint64) (witness, error) {
 	v := c.view.Load()
-	lost := v.term == term && v.leader != c.id && !c.port.Hears(v.leader) && c.transport.votes(c.id)
+	lost := v.term == term && v.leader != c.id && !c.port.Hears(v.leader) && c.transport.votes(c.id) && !c.knock(v)
 	return witness{Lost: lost, LastIndex: c.raft.LastIndex()}, nil
 }
 
-// succeedDeadLeaders stands for election at once if the leader has hung up on a majority, and takes no new connection.
+// succeedDeadLeaders stands for election at once if the leader has hung up on a majority, and takes no new connection from them.
 func (c *Cluster) succeedDeadLeaders(ctx context.Context) {
 	for c.hungUp.wait(ctx) {
 		v := c.view.Load()
 		for i := 0; i < inquiries && v.leader != "" && v.leader != c.id && !c.port.Hears(v.leader); i++ {
-			if c.isHeir(v) && !c.knock(v) {
+			if c.isHeir(v) {
 				c.log.Info("the leader has hung up, and takes no connection", "leader", replicaOf(v.leader))
 				c.transport.standNow(v.ctx, v.term)
 				break
@@ -53,12 +54,14 @@ func (c *Cluster) succeedDeadLeaders(ctx context.Context) {
 
 // isHeir reports whether a majority has lost the leader, and of those this replica has the longest log, then the least id.
 func (c *Cluster) isHeir(v *view) bool {
-	ctx, cancel := context.WithTimeout(v.ctx, knockWait)
+	own, _ := c.testify(v.ctx, v.term)
+	if !own.Lost {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(v.ctx, 2*knockWait)
 	defer cancel()
-	others := askServers(ctx, c, methodWitness, v.term, v.leader)
-	own, _ := c.testify(ctx, v.term)
 	lost := 1
-	for id, w := range others {
+	for id, w := range askServers(ctx, c, methodWitness, v.term, v.leader) {
 		if !w.Lost {
 			continue
 		}
@@ -66,7 +69,7 @@ func (c *Cluster) isHeir(v *view) bool {
 			return false
 		}
 	}
-	return own.Lost && 2*lost > c.transport.voters()
+	return 2*lost > c.transport.voters()
 }
 
 // knock reports whether the leader answers a new connection.
