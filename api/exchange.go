@@ -108,6 +108,11 @@ func (x *exchange) serve(route *Route) error {
 	if x.call, err = x.server.service.Begin(x.r.Context(), access); err != nil {
 		return err
 	}
+	if !route.Read && x.r.ContentLength > firstBufferBytes {
+		if err := x.server.service.Shed(); err != nil {
+			return err
+		}
+	}
 	reply, err := route.run(x)
 	if err != nil || route.Download != "" {
 		return err

@@ -140,6 +140,7 @@ func (s *scaling) broken() (err error) {
 	}
 	o := s.Overload
 	need(o.Writes.Failed[string(protocol.RateLimited)] > 0, "the overload was never refused as RATE_LIMITED")
+	need(o.PeakMiB < maxMiB, "a replica took too much memory under overload")
 	need(o.Expired+len(o.Heartbeats.Failed)+len(o.Resolves.Failed) == 0, "heartbeats or resolves failed under overload")
 	return err
 }

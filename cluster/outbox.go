@@ -7,9 +7,12 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/skillcenter/skillcenter/fsm"
 )
+
+const shedTime = 100 * time.Millisecond
 
 // write is a command that this replica has taken and not yet answered.
 type write struct {
@@ -40,6 +43,8 @@ type outbox struct {
 	next    uint64
 	floor   uint64 // the lowest seq in waiting, or next
 	held    int
+	// shedUntil is shedTime after a write last found no room, here or at the leader.
+	shedUntil time.Time
 }
 
 func newOutbox() *outbox {
@@ -55,13 +60,29 @@ func (o *outbox) add(w *write) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !hasRoom(o.held, w.body, w.urgent) {
-		return errOverloaded()
+		return o.overflow()
 	}
 	w.seq, w.done = o.next, make(chan struct{})
 	o.next++
 	o.waiting[w.seq] = w
 	o.held += cost(w.body)
 	o.enqueue(w)
+	return nil
+}
+
+func (o *outbox) overflow() error {
+	o.shedUntil = time.Now().Add(shedTime)
+	return errOverloaded()
+}
+
+// Shed is RATE_LIMITED for a moment after any write was. With it, a front
+// can refuse a large write before it has spent anything on reading it.
+func (c *Cluster) Shed() error {
+	c.outbox.mu.Lock()
+	defer c.outbox.mu.Unlock()
+	if time.Now().Before(c.outbox.shedUntil) {
+		return errOverloaded()
+	}
 	return nil
 }
 
@@ -156,7 +177,7 @@ func (o *outbox) settle(b batch, verdicts []verdict) (again bool) {
 			w.copies--
 		}
 		if v == overloaded && w.copies == 0 {
-			o.answer(w, fsm.Result{}, errOverloaded())
+			o.answer(w, fsm.Result{}, o.overflow())
 			continue
 		}
 		o.enqueue(w)

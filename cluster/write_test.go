@@ -158,10 +158,14 @@ func TestOverloadIsRateLimitedButSparesLiveness(t *testing.T) {
 			break
 		}
 	}
+	eventually(t, "large writes to be shed", func() bool {
+		return follower.outbox.add(&write{pinned: true}) != nil && protocol.ReasonOf(follower.Shed()) == protocol.RateLimited
+	})
 	if _, err := follower.Propose(t.Context(), revival(node)); protocol.ReasonOf(err) == protocol.RateLimited {
 		t.Errorf("a revival was not let through: %v", err)
 	}
 	wg.Wait()
+	eventually(t, "the shedding to end", func() bool { return follower.Shed() == nil })
 	refused := 0
 	for i, err := range errs {
 		switch protocol.ReasonOf(err) {

@@ -10,7 +10,7 @@ import (
 
 const (
 	// The heap may grow by leastHeadroom between collections, or by leastPercent of what is live if that is more.
-	leastHeadroom = 96 << 20
+	leastHeadroom = 64 << 20
 	leastPercent  = 50
 	// mostPercent bounds the overshoot when a small heap grows between two looks.
 	mostPercent = 400
@@ -30,7 +30,7 @@ func PaceCollector(ctx context.Context) {
 			debug.SetGCPercent(percent)
 		}
 		select {
-		case <-time.After(250 * time.Millisecond):
+		case <-time.After(500 * time.Millisecond):
 		case <-ctx.Done():
 			return
 		}

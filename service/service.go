@@ -104,6 +104,9 @@ func New(c *cluster.Cluster, cfg Config) *Service {
 // Ready reports whether the replica knows a leader and has caught up.
 func (s *Service) Ready() bool { return s.cluster.Ready() }
 
+// Shed is RATE_LIMITED while writes are being refused for lack of room. A front asks before it reads a large one.
+func (s *Service) Shed() error { return s.cluster.Shed() }
+
 // Stop makes requests that wait for a change return. All others go on working.
 func (s *Service) Stop() { s.stop() }
 

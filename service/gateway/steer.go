@@ -32,16 +32,21 @@ type pilot struct {
 // steer is the leader's duty of ending calls that are late or lost, and of starting retries.
 func (g *Gateway) steer(ctx context.Context, l *cluster.Leadership) {
 	p := &pilot{Gateway: g}
-	ticker := time.NewTicker(steerInterval)
-	defer ticker.Stop()
 	for {
 		select {
-		case <-ticker.C:
+		case <-time.After(steerInterval):
 		case <-ctx.Done():
 			return
 		}
-		if steps := p.survey(g.cluster.State()); len(steps) > 0 {
+		advanced, state := g.cluster.Advanced(), g.cluster.State()
+		if steps := p.survey(state); len(steps) > 0 {
 			_, _ = l.Propose(ctx, &fsm.StepCalls{Steps: steps}) // a later survey finds what this did not do
+		}
+		if state.CallCounts().Pending == 0 {
+			select {
+			case <-advanced:
+			case <-ctx.Done():
+			}
 		}
 	}
 }
