@@ -17,6 +17,8 @@ const (
 	// snapshotBytes of log earn a snapshot, or the size of the last snapshot if
 	// that is more, so that a large state is not rewritten for a little change.
 	snapshotBytes = 64 << 20
+	// trailingBytes of log outlast a snapshot, if that is less than Config.TrailingLogs. Bolt maps the log into memory.
+	trailingBytes = 16 << 20
 	// snapshotPause is the least time between snapshots.
 	snapshotPause = 100 * time.Millisecond
 )
@@ -33,9 +35,16 @@ type machine struct {
 	due       signal
 	installed atomic.Int64
 	lastSize  atomic.Int64
-	// Since the last snapshot; touched only on Raft's apply goroutine.
-	commands uint64
-	bytes    int64
+	// entryBytes is the mean size of the entries that earned the last snapshot.
+	entryBytes atomic.Int64
+	// unsaved is touched only on Raft's apply goroutine.
+	unsaved logSpan
+}
+
+// logSpan counts what has been applied since the last snapshot.
+type logSpan struct {
+	commands       uint64
+	entries, bytes int64
 }
 
 func newMachine(dir *dataDir, threshold uint64, o *outbox, committed func()) *machine {
@@ -53,10 +62,10 @@ func (m *machine) Apply(entry *raft.Log) any {
 		return nil
 	}
 	m.outbox.applied(results)
-	m.commands += uint64(len(results))
-	m.bytes += int64(len(entry.Data))
-	if m.commands >= m.threshold || m.bytes >= max(snapshotBytes, m.lastSize.Load()) {
-		m.commands, m.bytes = 0, 0
+	span := logSpan{m.unsaved.commands + uint64(len(results)), m.unsaved.entries + 1, m.unsaved.bytes + int64(len(entry.Data))}
+	if m.unsaved = span; span.commands >= m.threshold || span.bytes >= max(snapshotBytes, m.lastSize.Load()) {
+		m.unsaved = logSpan{}
+		m.entryBytes.Store(span.bytes / span.entries)
 		m.due.raise()
 	}
 	return nil
@@ -71,7 +80,7 @@ func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
 	if err := context.Cause(m.dir.health); err != nil {
 		return nil, err
 	}
-	m.commands, m.bytes = 0, 0
+	m.unsaved = logSpan{}
 	return snapshot{m.fsm.State(), &m.lastSize}, nil
 }
 
@@ -79,7 +88,7 @@ func (m *machine) Restore(r io.ReadCloser) error {
 	if err := m.fsm.Restore(r); err != nil {
 		return m.dir.unreadable(snapshotsDir, err)
 	}
-	m.commands, m.bytes = 0, 0
+	m.unsaved = logSpan{}
 	m.installed.Add(1)
 	m.outbox.overtaken(m.fsm.State())
 	return nil
@@ -112,6 +121,9 @@ func (w *countingWriter) Write(b []byte) (int, error) {
 
 func (c *Cluster) snapshotWhenDue(ctx context.Context) {
 	for c.machine.due.wait(ctx) {
+		conf := c.raft.ReloadableConfig()
+		conf.TrailingLogs = min(c.cfg.TrailingLogs, max(minTrailingLogs, uint64(trailingBytes/c.machine.entryBytes.Load())))
+		_ = c.raft.ReloadConfig(conf) // any number is valid
 		c.snapshot()
 		pause(ctx, snapshotPause)
 	}

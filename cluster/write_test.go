@@ -273,3 +273,18 @@ func TestDutyRunsOnlyWhileLeading(t *testing.T) {
 		t.Error("a duty's command must apply during its leadership, and never be forwarded after it")
 	}
 }
+
+func TestFewLargeEntriesOutlastASnapshot(t *testing.T) {
+	t.Parallel()
+	const size, writes = 500 << 10, 50
+	c := formed(t, 1, func(cfg *Config) { cfg.SnapshotThreshold = writes }).leader()
+	for range writes {
+		if _, err := c.Propose(t.Context(), set("k", size)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	eventually(t, "the log to be cut", func() bool {
+		first, err := c.store.FirstIndex()
+		return err == nil && (c.raft.LastIndex()-first)*size <= trailingBytes*11/10
+	})
+}
