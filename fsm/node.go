@@ -106,6 +106,7 @@ func (n *Node) key() string { return n.ID }
 func (n *Node) index(tx *txn, present bool) {
 	for _, r := range n.Rows {
 		tx.providers.set(tx, joinKey(r.SkillID, n.ID, r.Version), Residency{n, r.Version}, present)
+		tx.outdate(r.SkillID)
 	}
 	switch {
 	case n.Status == protocol.Registered:

@@ -34,6 +34,14 @@ func derived(s *State) string {
 	}, s.tally.bytes, s.tally.registered, [2]int64{s.tally.outcomeBytes, s.tally.unkeyedBytes})
 }
 
+func checkListings(t *rapid.T, s *State) {
+	for skill := range s.skills.all() {
+		if got, want := s.Listing(skill.ID), s.gather(skill.ID); got.Skill != want.Skill || got.Highest != want.Highest || !slices.Equal(got.Providers, want.Providers) {
+			t.Fatalf("at rev %d the listing of %s is %+v, and the tables have %+v", s.Rev(), skill.ID, got, want)
+		}
+	}
+}
+
 func checkReferences(t *rapid.T, s *State) {
 	for n := range s.Nodes() {
 		if n.Status.Live() != (s.Pulse(n.ID) != nil) {
@@ -104,8 +112,11 @@ func TestReplayWithSnapshotsAnywhereGivesTheSameState(t *testing.T) {
 				t.Fatalf("the indexes differ:\n%s\n%s", derived(a), derived(b))
 			}
 			checkReferences(t, a)
+			checkListings(t, a)
+			checkListings(t, b)
 		}
 		for state, hash := range hashes {
+			checkListings(t, state)
 			if state.Hash() != hash {
 				t.Fatalf("the state at rev %d changed after it was published", state.Rev())
 			}

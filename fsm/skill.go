@@ -19,8 +19,9 @@ type Skill struct {
 	Rev            int64    `cbor:"6,keyasint"`
 }
 
-func (s *Skill) key() string    { return s.ID }
-func (*Skill) index(*txn, bool) {}
+func (s *Skill) key() string { return s.ID }
+
+func (s *Skill) index(tx *txn, present bool) { tx.shelve(s.ID, present) }
 
 // Version is one version of a skill. Contract is nil until one is declared.
 type Version struct {
@@ -44,6 +45,7 @@ type Contract struct {
 func (v *Version) key() string { return joinKey(v.SkillID, v.Version) }
 
 func (v *Version) index(tx *txn, present bool) {
+	tx.outdate(v.SkillID)
 	for _, c := range v.About.Capabilities {
 		tx.capable.set(tx, joinKey(c.CapabilityID, v.SkillID, v.Version), v.SkillID, present)
 	}

@@ -158,7 +158,7 @@ func readSnapshot(r io.Reader) (*State, error) {
 	if err := checkFormat(int(binary.BigEndian.Uint16(head[len(snapshotMagic):]))); err != nil {
 		return nil, err
 	}
-	tx := begin(new(State))
+	tx := begin(&State{shelf: new(shelf)})
 	if err := tx.loadFrames(summed); err != nil {
 		return nil, err
 	}

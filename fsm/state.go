@@ -51,6 +51,8 @@ type State struct {
 	workByOwner    tree[Backlog]   // owner
 	evictable      index[*outcome] // keyed, seq
 
+	shelf *shelf
+
 	generation uint64
 	superseded chan struct{}
 	changed    [kindCount]chan struct{}
@@ -100,7 +102,7 @@ type tally struct {
 }
 
 func emptyState() *State {
-	s := &State{meta: meta{Format: Format}, superseded: make(chan struct{})}
+	s := &State{meta: meta{Format: Format}, shelf: new(shelf), superseded: make(chan struct{})}
 	for kind := range s.changed {
 		s.changed[kind] = make(chan struct{})
 	}

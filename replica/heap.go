@@ -11,7 +11,7 @@ import (
 const (
 	// The heap may grow by leastHeadroom between collections, or by leastPercent of what is live if that is more.
 	leastHeadroom = 64 << 20
-	leastPercent  = 50
+	leastPercent  = 40
 	// mostPercent bounds the overshoot when a small heap grows between two looks.
 	mostPercent = 400
 )

@@ -67,10 +67,12 @@ func BenchmarkGrowth(b *testing.B) {
 			}
 			before := liveHeap()
 			state, skills := fleet(b, nodes, rows, providers).State(), nodes/providers*rows
+			for skill := range state.Catalog() { // as after the first resolve of each
+				state.Listing(skill.ID)
+			}
 			heap := liveHeap() - before
 			b.Run("resolve-any", func(b *testing.B) { resolveAny(b, state, skills, skills) })
 			b.Run("resolve-100", func(b *testing.B) { resolveAny(b, state, skills, 100) })
-			var snapshot bytes.Buffer
 			b.Run("snapshot", func(b *testing.B) {
 				for b.Loop() {
 					if err := state.WriteSnapshot(io.Discard); err != nil {
@@ -80,6 +82,7 @@ func BenchmarkGrowth(b *testing.B) {
 				b.ReportMetric(heap/(1<<20), "heap-MiB")
 			})
 			b.Run("restore", func(b *testing.B) {
+				var snapshot bytes.Buffer
 				err := state.WriteSnapshot(&snapshot)
 				for b.Loop() && err == nil {
 					err = fsm.New().Restore(bytes.NewReader(snapshot.Bytes()))

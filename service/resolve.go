@@ -47,21 +47,24 @@ func (c *Call) noteDeprecated(version, argument string, d *protocol.Deprecation)
 type source struct{ *Call }
 
 func (s source) Skill(skillID string) (selection.Skill, bool) {
-	skill, ok := s.skill(skillID)
-	if !ok {
+	l := s.state.Listing(skillID)
+	if l.Highest == nil || !s.who.sees(skillID) {
 		return selection.Skill{}, false
 	}
-	return selection.Skill{Versions: skill.Versions, Policy: policyOf(&skill)}, true
+	return selection.Skill{Versions: l.Skill.Versions, Policy: policyOf(l.Skill)}, true
 }
 
 func (s source) Version(skillID, version string) selection.Version {
-	v := s.state.Version(skillID, version)
+	v := s.state.Listing(skillID).Highest
+	if v.Version != version {
+		v = s.state.Version(skillID, version)
+	}
 	return selection.Version{Digest: valueOf(v.Contract).Digest, Deprecation: s.deprecationView(v.About.Deprecation), Can: v.Can}
 }
 
 func (s source) Providers(skillID string) iter.Seq2[selection.Node, string] {
 	return func(yield func(selection.Node, string) bool) {
-		for r := range s.state.Providers(skillID) {
+		for _, r := range s.state.Listing(skillID).Providers {
 			if !yield(candidate(r.Node), r.Version) {
 				return
 			}
