@@ -46,7 +46,7 @@ type exchange struct {
 	headerCount  int
 }
 
-// handle gives answer an exchange. It must either send a reply or return an error.
+// handle gives answer an exchange. It must send a reply or return an error, which is sent if no reply was.
 func (s *Server) handle(answer func(*exchange) error) httprouter.Handle {
 	return func(w http.ResponseWriter, r *http.Request, params httprouter.Params) {
 		x := &exchange{server: s, conn: connOf(r), w: w, r: r, params: params, id: requestID(r), started: time.Now()}
@@ -57,7 +57,7 @@ func (s *Server) handle(answer func(*exchange) error) httprouter.Handle {
 		}
 		defer x.release()
 		err := x.survive(answer)
-		if err != nil {
+		if err != nil && x.status == 0 {
 			x.sendError(err)
 		}
 		s.log.record(x, err)

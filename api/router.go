@@ -10,6 +10,7 @@ import (
 
 	"github.com/julienschmidt/httprouter"
 
+	"github.com/skillcenter/skillcenter/api/console"
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/service"
 )
@@ -47,6 +48,9 @@ func newRouter(s *Server, cfg Config) *router {
 	rt.add(http.MethodPost, mcpPath, s.mcpHandle())
 	rt.add(http.MethodGet, metricsPath, s.monitor(metricsPath, service.App, sendMetrics))
 	rt.add(http.MethodGet, profilePath, s.monitor(profilePath, service.Operator, sendProfile))
+	for _, page := range console.Pages() {
+		rt.add(page.Method, page.Path, s.consoleHandle(page))
+	}
 	slices.Sort(rt.methods)
 	rt.methods = slices.Compact(rt.methods)
 	return rt

@@ -24,6 +24,9 @@ func (s *State) Pulse(nodeID string) *Pulse { return s.pulses.get(nodeID) }
 // Pulses lists those of the live nodes.
 func (s *State) Pulses() iter.Seq[*Pulse] { return s.pulses.all() }
 
+// LiveNodes counts them.
+func (s *State) LiveNodes() int { return s.pulses.len() }
+
 // Revive is a heartbeat that had to be logged: it clears the node's silence,
 // and voids every checkpoint and expiry decided before. It sets Result.Node.
 type Revive struct {

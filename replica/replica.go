@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/skillcenter/skillcenter/api"
+	"github.com/skillcenter/skillcenter/api/console"
 	"github.com/skillcenter/skillcenter/broker"
 	"github.com/skillcenter/skillcenter/cluster"
 	"github.com/skillcenter/skillcenter/protocol"
@@ -178,6 +179,9 @@ func (r *Replica) GossipAddr() string { return r.cluster.GossipAddr() }
 
 // Credentials are the three built-in credentials, after overrides.
 func (r *Replica) Credentials() protocol.Credentials { return r.credentials }
+
+// SignInLink opens the console on this replica as the built-in admin, once, within an hour.
+func (r *Replica) SignInLink() string { return r.url + console.SignInPath(r.service.NewTicket()) }
 
 // Ready is what GET /ready answers.
 func (r *Replica) Ready() bool { return r.service.Ready() }

@@ -91,7 +91,7 @@ func (t Tier) needs() string {
 
 func (s *Service) admit(ctx context.Context, a Access) (caller, error) {
 	nobody := caller{actor: fsm.Actor{Name: anonymous}}
-	presented := a.Bearer != "" || a.AdminToken != ""
+	presented := a.presented()
 	if a.Tier == Open || a.Tier == Public && !presented {
 		return nobody, nil
 	}
@@ -124,6 +124,9 @@ func (s *Service) admit(ctx context.Context, a Access) (caller, error) {
 
 // identify checks the one credential that counts for the tier.
 func (s *Service) identify(ctx context.Context, a Access) (*caller, error) {
+	if a.Pass != "" {
+		return s.holderOfPass(ctx, a.Pass)
+	}
 	credential := cmp.Or(a.AdminToken, a.Bearer)
 	if Node <= a.Tier && a.Tier <= Declarer {
 		credential = cmp.Or(a.Bearer, a.AdminToken)

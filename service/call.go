@@ -17,6 +17,8 @@ const catchUpWait = 2 * time.Second
 type Access struct {
 	Tier               Tier
 	Bearer, AdminToken string
+	// Pass is from Call.NewPass, and stands in for a Bearer.
+	Pass string
 	// Route and Source are what the auth report counts by.
 	Route, Source string
 	Read          bool
@@ -24,6 +26,8 @@ type Access struct {
 	OfProcess bool
 	protocol.ReadOptions
 }
+
+func (a *Access) presented() bool { return a.Bearer != "" || a.AdminToken != "" || a.Pass != "" }
 
 // Call is one authenticated request. Its exported fields are for the front to pass on once the use case returns.
 type Call struct {
@@ -42,7 +46,7 @@ type Call struct {
 func (s *Service) Begin(ctx context.Context, a Access) (*Call, error) {
 	c := &Call{s: s}
 	// A request with no credential at all is refused even by a replica that cannot check one.
-	presented := a.Bearer != "" || a.AdminToken != ""
+	presented := a.presented()
 	if presented {
 		if err := s.catchUp(ctx, a); err != nil {
 			return nil, err

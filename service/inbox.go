@@ -143,6 +143,9 @@ func (c *Call) Inboxes(_ context.Context, req *protocol.Paging) (protocol.Page[p
 	})
 }
 
+// InboxDepth counts the messages that wait for a node.
+func (c *Call) InboxDepth(nodeID string) int { return c.state.Backlog(nodeID).Messages }
+
 // DeadLetters lists the newest messages that left an inbox without being acknowledged.
 func (c *Call) DeadLetters(_ context.Context, req *protocol.Paging) (protocol.Page[protocol.DeadLetter], error) {
 	return page("dead-letters", *req, c.state.DeadLetters(), (*fsm.DeadLetter).Key, func(d *fsm.DeadLetter) protocol.DeadLetter {

@@ -29,6 +29,11 @@ func (c *Call) ReportKBs(ctx context.Context, req *protocol.KBReport) (protocol.
 
 // ListKBs lists the knowledge bases that pass the filters.
 func (c *Call) ListKBs(_ context.Context, req *protocol.ListKBsRequest) (protocol.Page[protocol.KB], error) {
+	return c.FindKBs(nil, req)
+}
+
+// FindKBs is ListKBs, narrowed by words in the id, name or description.
+func (c *Call) FindKBs(words Words, req *protocol.ListKBsRequest) (protocol.Page[protocol.KB], error) {
 	kbs := where(c.state.AllLatest(fsm.KindKB), func(kb *fsm.Claim) bool {
 		bound := func(to protocol.BindingType, id string) bool {
 			return id == "" || slices.ContainsFunc(kb.KB.Bindings, func(b fsm.KBBinding) bool {
@@ -36,7 +41,7 @@ func (c *Call) ListKBs(_ context.Context, req *protocol.ListKBsRequest) (protoco
 			})
 		}
 		return bound(protocol.BindSkill, req.SkillID) && bound(protocol.BindScene, req.SceneID) && bound(protocol.BindAgent, req.AgentID) &&
-			(req.Temperature == "" || req.Temperature == c.temperatureOfKB(kb.ID))
+			words.In(kb.ID, kb.KB.Name, kb.KB.Description) && (req.Temperature == "" || req.Temperature == c.temperatureOfKB(kb.ID))
 	})
 	return page("kb", req.Paging, kbs, claimID, c.kbView)
 }

@@ -84,10 +84,34 @@ func (c *Call) EvictNode(ctx context.Context, req *protocol.NodeRequest) (protoc
 
 // ListNodes lists nodes without their rows.
 func (c *Call) ListNodes(_ context.Context, req *protocol.ListNodesRequest) (protocol.Page[protocol.Node], error) {
+	return pageOfNodes(c, nil, req, c.nodeView)
+}
+
+// NodeSummary is a node, with how many rows it has and how many messages wait for it.
+type NodeSummary struct {
+	protocol.Node
+	Rows, InboxDepth int
+}
+
+// FindNodes is ListNodes, narrowed by words in the id, name, endpoint or labels.
+func (c *Call) FindNodes(words Words, req *protocol.ListNodesRequest) (protocol.Page[NodeSummary], error) {
+	return pageOfNodes(c, words, req, func(n *fsm.Node) NodeSummary { return NodeSummary{c.nodeView(n), len(n.Rows), c.InboxDepth(n.ID)} })
+}
+
+func pageOfNodes[T any](c *Call, words Words, req *protocol.ListNodesRequest, view func(*fsm.Node) T) (protocol.Page[T], error) {
 	nodes := where(c.state.Nodes(), func(n *fsm.Node) bool {
-		return passes(req.Status, n.Status) && passes(req.PeerType, n.PeerType) && passes(req.SysID, n.Identity.SysID)
+		return passes(req.Status, n.Status) && passes(req.PeerType, n.PeerType) && passes(req.SysID, n.Identity.SysID) &&
+			(len(words) == 0 || words.In(textsOf(n)...))
 	})
-	return page("nodes", req.Paging, nodes, func(n *fsm.Node) string { return n.ID }, c.nodeView)
+	return page("nodes", req.Paging, nodes, func(n *fsm.Node) string { return n.ID }, view)
+}
+
+func textsOf(n *fsm.Node) []string {
+	texts := []string{n.ID, n.Name, n.Endpoint, n.PeerType}
+	for key, value := range n.Labels {
+		texts = append(texts, key+"="+value)
+	}
+	return texts
 }
 
 // GetNode reads one node with its rows.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/skillcenter/skillcenter/protocol"
@@ -79,6 +80,19 @@ func where[T any](seq iter.Seq[T], keep func(T) bool) iter.Seq[T] {
 func passes[T comparable](filter, value T) bool {
 	var none T
 	return filter == none || filter == value
+}
+
+// Words narrow a list to the records that mention each of them, in any letter case.
+type Words []string
+
+// WordsOf splits what someone typed.
+func WordsOf(text string) Words { return strings.Fields(strings.ToLower(text)) }
+
+// In reports whether each word is part of some field.
+func (w Words) In(fields ...string) bool {
+	return !slices.ContainsFunc(w, func(word string) bool {
+		return !slices.ContainsFunc(fields, func(field string) bool { return strings.Contains(strings.ToLower(field), word) })
+	})
 }
 
 func count[T any](seq iter.Seq[T]) (n int) {

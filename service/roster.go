@@ -26,7 +26,13 @@ func (c *Call) ReportRoster(ctx context.Context, req *protocol.RosterReport) (pr
 
 // ListAgents lists the roster.
 func (c *Call) ListAgents(_ context.Context, req *protocol.Paging) (protocol.Page[protocol.Agent], error) {
-	return page("roster", *req, c.state.Agents(), func(a *fsm.Agent) string { return a.ID }, c.agentView)
+	return c.FindAgents(nil, req)
+}
+
+// FindAgents is ListAgents, narrowed by words in the id, name, role, type or node.
+func (c *Call) FindAgents(words Words, req *protocol.Paging) (protocol.Page[protocol.Agent], error) {
+	agents := where(c.state.Agents(), func(a *fsm.Agent) bool { return words.In(a.ID, a.Name, a.Role, a.Type, a.NodeID) })
+	return page("roster", *req, agents, func(a *fsm.Agent) string { return a.ID }, c.agentView)
 }
 
 // GetAgent reads one agent.

@@ -43,7 +43,13 @@ func sceneClaim(s protocol.SceneInfo) fsm.Claim {
 
 // ListScenes lists the scenes that some node reports.
 func (c *Call) ListScenes(_ context.Context, req *protocol.Paging) (protocol.Page[protocol.Scene], error) {
-	return page("scenes", *req, c.state.AllLatest(fsm.KindScene), claimID, c.sceneView)
+	return c.FindScenes(nil, req)
+}
+
+// FindScenes is ListScenes, narrowed by words in the id, name, description or group.
+func (c *Call) FindScenes(words Words, req *protocol.Paging) (protocol.Page[protocol.Scene], error) {
+	scenes := where(c.state.AllLatest(fsm.KindScene), func(s *fsm.Claim) bool { return words.In(s.ID, s.Scene.Name, s.Scene.Description, s.Scene.GroupID) })
+	return page("scenes", *req, scenes, claimID, c.sceneView)
 }
 
 // AllScenes is ListScenes in one piece.

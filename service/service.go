@@ -53,11 +53,13 @@ type Service struct {
 	builtins  builtins
 	verifiers []verifier
 	rates     rates
+	tickets   tickets
 	index     *search.Index
 	restoring sync.Mutex
 
 	unauthenticated, deprecated *counters
 	resolves, calls             tally
+	trend                       trend
 
 	gateway    *gateway.Gateway
 	links      *linkTable
@@ -77,17 +79,20 @@ func New(c *cluster.Cluster, cfg Config) *Service {
 		cluster: c, cfg: cfg,
 		signer:          signer{key: cfg.Secret.Key("signatures"), clusterID: c.ClusterID},
 		builtins:        newBuiltins(cfg),
+		tickets:         tickets{unused: map[string]int64{}},
 		unauthenticated: newCounters(c, "service.unauthenticated"),
 		deprecated:      newCounters(c, "service.deprecated"),
 	}
 	s.index = search.New(c.State)
 	ctx, cancel := context.WithCancel(context.Background())
 	s.life = ctx
-	var indexing sync.WaitGroup
-	indexing.Go(func() { s.index.Follow(ctx) })
+	var following sync.WaitGroup
+	following.Go(func() { s.index.Follow(ctx) })
+	following.Go(func() { s.followTrend(ctx) })
+	cluster.Answer(c, methodTrend, s.trend.read)
 	s.stop = sync.OnceFunc(func() {
 		cancel()
-		indexing.Wait()
+		following.Wait()
 	})
 	s.verifiers = []verifier{sessionVerifier{s}, tokenVerifier{s}}
 	if cfg.IntrospectionURL != "" {

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/skillcenter/skillcenter/protocol"
@@ -50,7 +51,8 @@ func compile(field string, text protocol.JSON) (*Schema, error) {
 	}
 	root, warnings, err := schema.Compile(text)
 	if err != nil {
-		return nil, protocol.Invalid(field, "%v", err)
+		faults, _ := errors.AsType[schema.Faults](err)
+		return nil, protocol.Invalid(field, "%v", err).WithDetails(protocol.Details{Problems: faults})
 	}
 	for i := range warnings {
 		warnings[i] = field + " " + warnings[i]

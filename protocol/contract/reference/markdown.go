@@ -74,7 +74,7 @@ func span(text string) string {
 	return "`" + text + "`"
 }
 
-func markdownTable(b block) string {
+func markdownTable(b Block) string {
 	lines := []string{"| " + strings.Join(b.Header, " | ") + " |", "|" + strings.Repeat("---|", len(b.Header))}
 	for _, row := range b.Rows {
 		line := "|"

@@ -25,24 +25,28 @@ const (
 // page is what both formats show.
 type page struct {
 	Title  string
-	Blocks []block
+	Blocks []Block
 }
 
-// block has one of its fields set, or a Header with Rows.
-type block struct {
+// Block has one of its fields set, or a Header with Rows.
+type Block struct {
 	Heading, Subheading string
 	Text, Warning       string
 	JSON, Verbatim      string
 	Header              []string
-	Rows                [][]cell
+	Rows                [][]Cell
 }
 
-// cell is code or plain text.
-type cell struct{ Code, Text string }
+// Cell is code or plain text.
+type Cell struct {
+	Code, Text string
+	// Stock is set if Text is one of this package's own phrases.
+	Stock bool
+}
 
-func (p *page) add(blocks ...block) { p.Blocks = append(p.Blocks, blocks...) }
+func (p *page) add(blocks ...Block) { p.Blocks = append(p.Blocks, blocks...) }
 
-func (p *page) say(format string, args ...any) { p.add(block{Text: fmt.Sprintf(format, args...)}) }
+func (p *page) say(format string, args ...any) { p.add(Block{Text: fmt.Sprintf(format, args...)}) }
 
 // Page describes a skill. Versions lists all of its versions, highest first, and read gives one of them whole.
 func Page(format protocol.DocsFormat, skill protocol.Skill, versions []string, read func(version string) protocol.Skill) (string, error) {
@@ -50,7 +54,7 @@ func Page(format protocol.DocsFormat, skill protocol.Skill, versions []string, r
 	p.about(skill)
 	p.contract(skill)
 	if skill.Instructions != "" {
-		p.add(block{Heading: "Instructions"}, block{Verbatim: skill.Instructions})
+		p.add(Block{Heading: "Instructions"}, Block{Verbatim: skill.Instructions})
 	}
 	p.history(versions, read)
 	if format == protocol.HTML {
@@ -61,17 +65,17 @@ func Page(format protocol.DocsFormat, skill protocol.Skill, versions []string, r
 
 func (p *page) about(s protocol.Skill) {
 	if s.Deprecation != nil {
-		p.add(block{Warning: deprecation(s.Deprecation)})
+		p.add(Block{Warning: deprecation(s.Deprecation)})
 	}
 	for paragraph := range strings.SplitSeq(strings.ReplaceAll(s.Description, "\r\n", "\n"), "\n\n") {
 		if paragraph = strings.TrimSpace(paragraph); paragraph != "" {
 			p.say("%s", paragraph)
 		}
 	}
-	facts := block{Header: []string{"Fact", "Value"}}
+	facts := Block{Header: []string{"Fact", "Value"}}
 	fact := func(name, value string) {
 		if value != "" {
-			facts.Rows = append(facts.Rows, []cell{{Text: name}, {Text: clip(value)}})
+			facts.Rows = append(facts.Rows, []Cell{{Text: name}, {Text: clip(value)}})
 		}
 	}
 	fact("Name", s.Name)
@@ -89,28 +93,28 @@ func (p *page) about(s protocol.Skill) {
 }
 
 func (p *page) errors() {
-	table := block{Header: []string{"Code", "Reason", "HTTP", "Meaning"}}
+	table := Block{Header: []string{"Code", "Reason", "HTTP", "Meaning"}}
 	for _, reason := range []protocol.Reason{
 		protocol.InvalidArguments, protocol.Forbidden, protocol.NoProvider, protocol.DeadlineExceeded,
 		protocol.ProviderFailed, protocol.ProviderLost, protocol.RateLimited,
 	} {
 		k := reason.Kind()
-		table.Rows = append(table.Rows, []cell{{Code: k.Code}, {Code: string(reason)}, {Text: fmt.Sprint(k.HTTP)}, {Text: k.Meaning}})
+		table.Rows = append(table.Rows, []Cell{{Code: k.Code}, {Code: string(reason)}, {Text: fmt.Sprint(k.HTTP)}, {Text: k.Meaning, Stock: true}})
 	}
-	p.add(block{Heading: "Errors"}, table)
+	p.add(Block{Heading: "Errors"}, table)
 }
 
 func (p *page) history(versions []string, read func(string) protocol.Skill) {
 	if len(versions) == 0 {
 		return
 	}
-	p.add(block{Heading: "Versions"})
+	p.add(Block{Heading: "Versions"})
 	next := read(versions[0])
 	for i, version := range versions[:min(len(versions), maxVersions)] {
 		this := next
-		p.add(block{Subheading: fmt.Sprintf("%s (%s)", version, day(this.CreatedAt))})
+		p.add(Block{Subheading: fmt.Sprintf("%s (%s)", version, day(this.CreatedAt))})
 		if this.Deprecation != nil {
-			p.add(block{Warning: clip(deprecation(this.Deprecation))})
+			p.add(Block{Warning: clip(deprecation(this.Deprecation))})
 		}
 		if i == len(versions)-1 {
 			p.say("The lowest version.")
@@ -133,9 +137,9 @@ func (p *page) changes(old, next protocol.Skill) {
 		return
 	}
 	p.say("%s %s.", map[bool]string{true: "Breaks callers of", false: "Compatible with"}[contract.Breaks(changes)], old.Version)
-	table := block{Header: []string{"Where", "Change", "Breaking"}}
+	table := Block{Header: []string{"Where", "Change", "Breaking"}}
 	for _, c := range changes[:min(len(changes), maxChanges)] {
-		table.Rows = append(table.Rows, []cell{{Code: clip(c.Path)}, {Text: clip(c.Message)}, {Text: yesNo(c.Breaking)}})
+		table.Rows = append(table.Rows, []Cell{{Code: clip(c.Path)}, {Text: clip(c.Message)}, {Text: yesNo(c.Breaking)}})
 	}
 	if p.add(table); len(changes) > maxChanges {
 		p.say("Changes that are not shown: %d.", len(changes)-maxChanges)

@@ -13,6 +13,13 @@ import (
 	"github.com/skillcenter/skillcenter/protocol/contract/internal/schema"
 )
 
+// Contract is the part of a page about the schemas. Each Heading, Header and Text in it is a stock phrase.
+func Contract(s protocol.Skill) []Block {
+	var p page
+	p.contract(s)
+	return p.Blocks
+}
+
 func (p *page) contract(s protocol.Skill) {
 	if s.InputSchema == nil && s.OutputSchema == nil {
 		p.say("This version declares no parameters and no result.")
@@ -20,18 +27,18 @@ func (p *page) contract(s protocol.Skill) {
 	}
 	compiled, err := contract.OfSkill(&s).Compile()
 	if err != nil {
-		p.add(block{Warning: "The schemas cannot be shown: " + err.Error()})
+		p.add(Block{Warning: "The schemas cannot be shown: " + err.Error()})
 		return
 	}
-	p.add(block{Heading: "Parameters"})
+	p.add(Block{Heading: "Parameters"})
 	if len(compiled.Warnings) > 0 {
-		p.add(block{Warning: clip(strings.Join(compiled.Warnings, "\n"))})
+		p.add(Block{Warning: clip(strings.Join(compiled.Warnings, "\n"))})
 	}
 	p.fields(compiled.Input, "arguments")
-	p.add(block{Heading: "Example"})
+	p.add(Block{Heading: "Example"})
 	p.example(compiled.Input)
 	p.saved(s.Examples, compiled.Input)
-	if p.add(block{Heading: "Result"}); s.OutputSchema == nil {
+	if p.add(Block{Heading: "Result"}); s.OutputSchema == nil {
 		p.say("The result has no schema.")
 	} else {
 		p.fields(compiled.Output, "result")
@@ -52,7 +59,7 @@ func (p *page) example(s *contract.Schema) {
 func (p *page) saved(examples []protocol.Example, input *contract.Schema) {
 	for _, e := range examples[:min(len(examples), maxExamples)] {
 		if e.Arguments != nil && len(e.Arguments) <= maxJSON && input.Check(e.Arguments) == nil {
-			p.add(block{Subheading: cmp.Or(clip(e.Name), "A saved case")})
+			p.add(Block{Subheading: cmp.Or(clip(e.Name), "A saved case")})
 			p.json(e.Arguments)
 		}
 	}
@@ -63,7 +70,7 @@ func (p *page) json(value protocol.JSON) {
 	if indented := slices.Clone(value); indented.Indent(jsontext.WithIndent("  ")) == nil && len(indented) <= maxJSON {
 		value = indented
 	}
-	p.add(block{JSON: string(value)})
+	p.add(Block{JSON: string(value)})
 }
 
 func (p *page) fields(s *contract.Schema, whole string) {
@@ -74,7 +81,7 @@ func (p *page) fields(s *contract.Schema, whole string) {
 		}
 		return clip(whole + place.Path)
 	}
-	table := block{Header: []string{"Name", "Type", "Required", "Default", "Limits", "Description"}}
+	table := Block{Header: []string{"Name", "Type", "Required", "Default", "Limits", "Description"}}
 	for _, place := range outline.Root.All() {
 		limits, about := limitsOf(place), place.Description()
 		if mark := schema.DeprecationOf(place.Nodes); mark != nil {
@@ -95,8 +102,8 @@ func (p *page) fields(s *contract.Schema, whole string) {
 		if value, has := place.Keyword("default"); has {
 			usual = clip(schema.Text(value))
 		}
-		table.Rows = append(table.Rows, []cell{
-			{Code: name(place)}, {Text: typeOf(place)}, {Text: required}, {Code: usual}, {Text: limits}, {Text: clip(strings.TrimSpace(about))},
+		table.Rows = append(table.Rows, []Cell{
+			{Code: name(place)}, {Text: typeOf(place)}, {Text: required, Stock: true}, {Code: usual}, {Text: limits}, {Text: clip(strings.TrimSpace(about))},
 		})
 	}
 	if len(table.Rows) == 0 {

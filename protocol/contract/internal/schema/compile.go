@@ -83,13 +83,19 @@ func compileInAnyDraft(doc any, engine *patternEngine) (_ *jsonschema.Schema, wa
 	return nil, nil, first
 }
 
+// Faults is the error for a schema that breaks its draft's rules. The paths point into the schema.
+type Faults []protocol.Problem
+
+func (f Faults) Error() string {
+	return fmt.Sprintf("is not a valid JSON Schema at %s: %s", protocol.Quote(f[0].Path), f[0].Message)
+}
+
 func explain(err error) error {
 	if remote, is := errors.AsType[*jsonschema.LoadURLError](err); is {
 		return fmt.Errorf("%w: %s", errElsewhere, protocol.Quote(strings.TrimPrefix(remote.URL, "skill:///")))
 	}
 	if invalid, is := errors.AsType[*jsonschema.SchemaValidationError](err); is {
-		first := problemsOf(invalid.Err)[0]
-		return fmt.Errorf("is not a valid JSON Schema at %s: %s", protocol.Quote(first.Path), first.Message)
+		return Faults(problemsOf(invalid.Err))
 	}
 	return fmt.Errorf("is not a valid JSON Schema: %s", protocol.Quote(strings.ReplaceAll(strings.ReplaceAll(err.Error(), home, ""), `"`, "'")))
 }
