@@ -41,6 +41,7 @@ type Demo struct {
 	clients   []*client.Client
 	nodes     []*client.Node
 	stopNodes context.CancelFunc
+	traffic   sync.WaitGroup
 }
 
 // New prepares a demo whose first replica listens at firstAddr, or on a free
@@ -91,6 +92,7 @@ func (d *Demo) Wait(ctx context.Context) error {
 // Close logs the nodes out, stops the replicas and removes their data.
 func (d *Demo) Close() error {
 	d.stopNodes()
+	d.traffic.Wait()
 	var errs []error
 	for _, n := range d.nodes {
 		errs = append(errs, n.Wait())

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"io"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -218,7 +220,20 @@ func TestDemoKeepsServingThoughItsPortIsTaken(t *testing.T) {
 	demo.prints(`SC_MQTT_URLS='(mqtt://127.0.0.1:\d+,?){3}'`)
 	user := sh.with("SC_ADDR="+demo.prints(`SC_ADDR='(.*)'`), "SC_ADMIN_TOKEN="+demo.prints(`SC_ADMIN_TOKEN='(.*)'`))
 	user.start("resolve", "text.count", "--label", "zone=eu", "--explain").exits(0, "count-9001", "count-9002 LABELS")
-	user.start("status").exits(0, "sc1", "sc2", "sc3", "4 live", "0 pending, 2 ended")
+	user.start("status").exits(0, "sc1", "sc2", "sc3", "5 live")
+	jar, _ := cookiejar.New(nil)
+	link := demo.prints(`(http://\S+/console/sign-in\S+)`)
+	replicatest.Eventually(t, "the console to count the demo's own traffic", func() bool {
+		resp, err := (&http.Client{Jar: jar}).Get(link)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer resp.Body.Close()
+		page, _ := io.ReadAll(resp.Body)
+		link, _, _ = strings.Cut(link, "/console")
+		link += "/console/deprecated"
+		return strings.Contains(string(page), "text.length")
+	})
 	user.start("test", "text.count").exits(0, "ok    saved     Only the long words", "ok    invalid   text above maxLength", " 0 failed")
 	user.start("test", "temperature.convert").exits(0, "ok    saved     Boiling water", " 0 failed")
 	user.start("test", "text.slug").exits(0, "ok    boundary  title at maxLength", " 0 failed")

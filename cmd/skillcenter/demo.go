@@ -18,6 +18,10 @@ const thingsToTry = `
   skillcenter test temperature.convert
   curl -H 'X-SC-Protocol: 1' -H "Authorization: Bearer $SC_APP_TOKEN" -d '{"skillId":"text.count"}' %s/api/sc/app/resolve
 
+Or open the console. This link signs you in, once:
+
+  %s
+
 Ctrl-C stops the demo and removes its data.
 `
 
@@ -39,7 +43,10 @@ func demoCommand() *cobra.Command {
 			return err
 		}
 		defer func() { err = cmp.Or(err, d.Close()) }()
-		if err := d.Tour(ctx, out); err != nil && ctx.Err() == nil {
+		if err = d.Tour(ctx, out); err == nil && !*once {
+			err = d.Liven(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
 			return err
 		}
 		if *once || ctx.Err() != nil {
@@ -49,7 +56,7 @@ func demoCommand() *cobra.Command {
 		if err := printEnv(out, false, d.URLs(), d.MQTTURLs(), d.Credentials()); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "\nThen try:\n"+thingsToTry, d.URLs()[0])
+		fmt.Fprintf(out, "\nThen try:\n"+thingsToTry, d.URLs()[0], d.SignInLink())
 		return d.Wait(ctx)
 	}
 	return cmd

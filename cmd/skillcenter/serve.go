@@ -151,6 +151,7 @@ func (o *serveOptions) welcome(w io.Writer, r *replica.Replica) {
 	}
 	fmt.Fprintf(w, `Replica %s is running.
   HTTP    %s
+  Console %[2]s/console
   MQTT    %s
   Gossip  %s
   Data    %s
