@@ -152,6 +152,9 @@ func (t *trial) save(v *visit) {
 	if example.Name != "" {
 		err = v.call.SaveCase(v.Context(), protocol.SkillRef{SkillID: t.Skill.SkillID, Version: t.Skill.Version}, example)
 	}
+	if err == nil {
+		_, err = t.load(v, t.Skill.SkillID, t.Skill.Version)
+	}
 	if t.Unsaved = refusalOf(err); err != nil {
 		t.Outcome = &outcome{CallRecord: protocol.CallRecord{Result: result}, Arguments: example.Arguments}
 	} else {

@@ -74,11 +74,17 @@ export function complete(area) {
     choose(0);
   });
   area.addEventListener("keydown", (event) => {
-    if (list.hidden || event.isComposing || event.key === "Shift") return;
-    const act = { ArrowDown: () => choose(chosen + 1), ArrowUp: () => choose(chosen - 1), Enter: () => take(offer.options[chosen]), Escape: close }[event.key];
+    if (list.hidden || event.isComposing || event.key === "Shift" || event.key === "Enter") return;
+    const act = { ArrowDown: () => choose(chosen + 1), ArrowUp: () => choose(chosen - 1), Escape: close }[event.key];
     if (!act) return close();
     event.preventDefault();
     act();
+  });
+  // A phone's keyboard has no Enter to press down.
+  area.addEventListener("beforeinput", (event) => {
+    if (list.hidden || event.inputType !== "insertLineBreak") return;
+    event.preventDefault();
+    take(offer.options[chosen]);
   });
   list.addEventListener("mousedown", (event) => {
     event.preventDefault(); // keeps the focus in the text
