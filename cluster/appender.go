@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -128,8 +129,18 @@ func (l *Leadership) appendAll() {
 func (l *Leadership) commit(entry []byte) bool {
 	for {
 		err := l.c.await(l.ctx, func() raft.Future { return l.c.raft.Apply(entry, 0) })
-		if !errors.Is(err, raft.ErrLeadershipTransferInProgress) || !pause(l.ctx, retryPause) {
+		if !errors.Is(err, raft.ErrLeadershipTransferInProgress) || !sleep.For(l.ctx, retryPause) {
 			return err == nil
 		}
 	}
+}
+
+// fitting is how many leading items fit in limit bytes: at least one, if there is one.
+func fitting[T any](items []T, limit int, size func(T) int) int {
+	for i, item := range items {
+		if limit -= size(item); limit < 0 && i > 0 {
+			return i
+		}
+	}
+	return len(items)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
 	"github.com/skillcenter/skillcenter/internal/gather"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 // What may wait for one peer. More is dropped.
@@ -73,7 +74,7 @@ func (b *Broadcast[T]) sender(to string) func([]T) {
 		defer cancel()
 		seq++
 		if _, err := b.method.Call(ctx, b.c.port, to, parcel[T]{From: b.c.id, Boot: b.c.dir.self().Boot, Seq: seq, Items: items}); err != nil {
-			pause(ctx, retryPause)
+			sleep.For(ctx, retryPause)
 		}
 	}
 }

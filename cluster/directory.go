@@ -10,6 +10,8 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/hashicorp/raft"
+
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 // saveInterval is how often the members' addresses are checked for changes to save.
@@ -129,7 +131,7 @@ func (c *Cluster) peerListings() []listing {
 func (c *Cluster) savePeers(ctx context.Context) {
 	var saved []listing
 	for running := true; running; {
-		running = pause(ctx, saveInterval)
+		running = sleep.For(ctx, saveInterval)
 		if peers := c.peerListings(); !slices.Equal(peers, saved) {
 			if err := c.dir.save(keyPeers, peers); err != nil {
 				c.warnings.warn("cannot save the other replicas' addresses", "error", err)

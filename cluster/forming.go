@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -43,7 +44,7 @@ func (c *Cluster) form(ctx context.Context) {
 		if err != nil && time.Since(start) > formPatience {
 			c.warnings.warn("not yet part of a cluster", "why", err)
 		}
-		if !pause(ctx, formInterval) {
+		if !sleep.For(ctx, formInterval) {
 			return
 		}
 	}

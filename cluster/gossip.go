@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/memberlist"
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -113,7 +114,7 @@ func (t gossipTransport) DialAddressTimeout(a memberlist.Address, timeout time.D
 func (g *gossip) rejoin(ctx context.Context, seeds func() []string, interval func() time.Duration) {
 	g.join(ctx, seeds())
 	close(g.tried)
-	for last := time.Now(); pause(ctx, joinEagerly); {
+	for last := time.Now(); sleep.For(ctx, joinEagerly); {
 		if time.Since(last) >= interval() {
 			g.join(ctx, seeds())
 			last = time.Now()

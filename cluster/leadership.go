@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 // handoverAttempts bounds the transfers that Handover tries.
@@ -96,7 +97,7 @@ func (c *Cluster) leadWhenElected(ctx context.Context) {
 func (c *Cluster) lead(v *view) {
 	l := &Leadership{c: c, ctx: v.ctx, term: v.term, began: time.Now()}
 	for _, err := l.barrier(); err != nil; _, err = l.barrier() {
-		if !pause(v.ctx, retryPause) {
+		if !sleep.For(v.ctx, retryPause) {
 			return
 		}
 	}
@@ -147,13 +148,13 @@ func (c *Cluster) Handover(ctx context.Context) {
 			break
 		}
 		c.warnings.warn("cannot hand over leadership", "to", replicaOf(string(heir.ID)), "error", err)
-		pause(ctx, retryPause)
+		sleep.For(ctx, retryPause)
 	}
 	// The heir may need this replica's vote, so stay until it has won.
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.callTimeout())
 	defer cancel()
 	for v := c.view.Load(); v.leader == "" || v.leader == c.id; v = c.view.Load() {
-		if !pause(ctx, retryPause) {
+		if !sleep.For(ctx, retryPause) {
 			return
 		}
 	}

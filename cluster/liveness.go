@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/internal/plant"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -53,7 +54,7 @@ func newLiveness(l *Leadership) *liveness {
 }
 
 func (lv *liveness) keepTime(ctx context.Context) {
-	for pause(ctx, tick) {
+	for sleep.For(ctx, tick) {
 		lv.mu.Lock()
 		lv.advance()
 		lv.mu.Unlock()

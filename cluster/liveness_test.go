@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -110,7 +111,7 @@ func TestSilentNodeExpiresThoughLeadersKeepChanging(t *testing.T) {
 	defer wg.Wait()
 	defer cancel()
 	wg.Go(func() {
-		for pause(ctx, ttl/10) {
+		for sleep.For(ctx, ttl/10) {
 			if !live(watcher, healthy) {
 				t.Error("a healthy node expired")
 			}
@@ -119,7 +120,7 @@ func TestSilentNodeExpiresThoughLeadersKeepChanging(t *testing.T) {
 	})
 	eventually(t, "expiry", func() bool {
 		leader := g.leader()
-		pause(ctx, ttl/2) // this is how long each leader lasts
+		sleep.For(ctx, ttl/2) // this is how long each leader lasts
 		_ = leader.raft.LeadershipTransfer().Error()
 		return !live(watcher, silent)
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -125,7 +126,7 @@ func (c *Cluster) snapshotWhenDue(ctx context.Context) {
 		conf.TrailingLogs = min(c.cfg.TrailingLogs, max(minTrailingLogs, uint64(trailingBytes/c.machine.entryBytes.Load())))
 		_ = c.raft.ReloadConfig(conf) // any number is valid
 		c.snapshot()
-		pause(ctx, snapshotPause)
+		sleep.For(ctx, snapshotPause)
 	}
 }
 

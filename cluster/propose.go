@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -82,7 +83,7 @@ func (c *Cluster) forwardTo(v *view) {
 			verdicts = b.all(lost)
 		}
 		if c.outbox.settle(b, verdicts) {
-			pause(v.ctx, retryPause)
+			sleep.For(v.ctx, retryPause)
 		}
 	}
 }

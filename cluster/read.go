@@ -7,6 +7,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
 	"github.com/skillcenter/skillcenter/internal/plant"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -122,7 +123,7 @@ func (c *Cluster) reach(ctx context.Context, rev int64) bool {
 // keepFresh catches up by a barrier, and from then on proves freshness without writing to the log.
 func (c *Cluster) keepFresh(ctx context.Context) {
 	for !c.CaughtUp() && c.Sync(ctx) != nil {
-		if !pause(ctx, retryPause) {
+		if !sleep.For(ctx, retryPause) {
 			return
 		}
 	}
@@ -133,7 +134,7 @@ func (c *Cluster) keepFresh(ctx context.Context) {
 			if err := c.pollLeader(v, &have); err != nil {
 				wait = redialPause
 			}
-			pause(v.ctx, wait)
+			sleep.For(v.ctx, wait)
 		}
 		<-v.ctx.Done()
 	}

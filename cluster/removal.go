@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -104,7 +105,7 @@ func (c *Cluster) takeRemoval(ctx context.Context, r removal) (*protocol.Error, 
 // rollCall counts the replicas that answer from now on, until a majority of them has. One that has just died would pass for answering.
 func (l *Leadership) rollCall(ctx context.Context, ids []raft.ServerID) (present int) {
 	asked := time.Now()
-	for 2*present <= len(ids) && time.Since(asked) < l.c.contactWindow() && pause(ctx, retryPause) {
+	for 2*present <= len(ids) && time.Since(asked) < l.c.contactWindow() && sleep.For(ctx, retryPause) {
 		present = 0
 		for _, id := range ids {
 			if _, heard := l.c.transport.progress(id, l.term); string(id) == l.c.id || heard.After(asked) {
@@ -127,7 +128,7 @@ var errRemoved = errors.New("was removed from the cluster")
 
 // learnOfRemoval has to ask, since no leader writes to a replica that it has removed.
 func (c *Cluster) learnOfRemoval(ctx context.Context) {
-	for pause(ctx, removalCheck) {
+	for sleep.For(ctx, removalCheck) {
 		if c.view.Load().leader != "" && !c.Stale() {
 			continue
 		}

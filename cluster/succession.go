@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 // When the leader's process ends, its connections do too, so the followers need not wait out an election timeout.
@@ -45,7 +46,7 @@ func (c *Cluster) succeedDeadLeaders(ctx context.Context) {
 				c.transport.standNow(v.ctx, v.term)
 				break
 			}
-			if !pause(v.ctx, inquiryPause<<i) {
+			if !sleep.For(v.ctx, inquiryPause<<i) {
 				break
 			}
 		}

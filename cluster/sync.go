@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/skillcenter/skillcenter/cluster/peer"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 // methodSync asks the leader for a rev that covers every write acknowledged before the asking.
@@ -98,7 +99,7 @@ func (l *Leadership) confirm(ctx context.Context, since time.Time, witness strin
 		if contact := l.c.transport.quorumContact(l.term, witness); contact.After(since) {
 			return contact, nil
 		}
-		if l.ctx.Err() != nil || attempt >= promptProbes && !pause(ctx, retryPause) {
+		if l.ctx.Err() != nil || attempt >= promptProbes && !sleep.For(ctx, retryPause) {
 			return time.Time{}, errNotLeading
 		}
 		if _, _, err := l.probes.join(ctx, struct{}{}); err != nil {

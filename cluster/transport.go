@@ -11,6 +11,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
+
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -81,7 +83,7 @@ func (t *transport) servers() []raft.Server {
 
 // hold waits before another attempt at a follower, and reports whether one is still wanted.
 func (t *transport) hold(id raft.ServerID, term uint64) bool {
-	return pause(t.ctx, redialPause) && t.leads(term) &&
+	return sleep.For(t.ctx, redialPause) && t.leads(term) &&
 		slices.ContainsFunc(t.servers(), func(s raft.Server) bool { return s.ID == id })
 }
 

@@ -13,6 +13,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
+
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 // A leader is deposed by a heartbeat while its main loop sleeps, and is then handed a write.
@@ -147,7 +149,7 @@ func (g *gate) hold(f appendFilter) { g.held.Store(&f) }
 
 func (g *gate) AppendEntries(id raft.ServerID, addr raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
 	for f := g.held.Load(); f != nil && *f != nil && (*f)(id, req); f = g.held.Load() {
-		if !pause(g.ctx, time.Millisecond) {
+		if !sleep.For(g.ctx, time.Millisecond) {
 			return g.ctx.Err()
 		}
 	}

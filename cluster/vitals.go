@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -95,7 +97,7 @@ func (t *vitalsTable) since(term uint64, have version) (records []vitalsRecord, 
 }
 
 func (c *Cluster) sweepVitals(ctx context.Context) {
-	for pause(ctx, sweepInterval) {
+	for sleep.For(ctx, sweepInterval) {
 		state := c.State()
 		for id, value := range c.vitals.records.Range {
 			if state.Node(value.(*vitalsRecord).NodeID) == nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -69,7 +70,7 @@ func TestForwardedWriteWithALostReplyAppliesOnce(t *testing.T) {
 			return nil, errors.New("the reply was lost")
 		}
 		_, _ = leader.takeForward(ctx, *first.Load())
-		for leader.State().Rev() == before && pause(ctx, time.Millisecond) {
+		for leader.State().Rev() == before && sleep.For(ctx, time.Millisecond) {
 			continue
 		}
 		return leader.takeForward(ctx, b)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/service/gateway"
 )
@@ -100,7 +101,7 @@ func (l *Link) dequeue(settled []settlement) {
 		}
 	}
 	for {
-		if _, err := l.s.cluster.Propose(context.WithoutCancel(l.life), cmd); err == nil || !l.pause(retryPause) {
+		if _, err := l.s.cluster.Propose(context.WithoutCancel(l.life), cmd); err == nil || !sleep.For(l.life, retryPause) {
 			return
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/internal/gather"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -63,19 +63,11 @@ func errNoLink() error {
 
 // askIssuerAgain ends the link of a token that another issuer no longer calls active.
 func (l *Link) askIssuerAgain(credential string) {
-	for l.pause(inactiveLife) {
+	for sleep.For(l.life, inactiveLife) {
 		if _, err := l.s.identify(l.life, Access{Tier: App, Bearer: credential}); err != nil {
 			l.end(err)
 		}
 	}
-}
-
-func (l *Link) pause(d time.Duration) (alive bool) {
-	select {
-	case <-time.After(d):
-	case <-l.life.Done():
-	}
-	return l.life.Err() == nil
 }
 
 // Context ends when the client must be disconnected. Its cause is ErrTakenOver or a *protocol.Error.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/fsm"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -81,9 +82,7 @@ func (c *Call) insist(ctx context.Context, restoreID string, step fsm.Command) e
 		case reason != protocol.NoLeader && reason != protocol.RateLimited:
 			return err
 		}
-		select {
-		case <-time.After(restorePause):
-		case <-ctx.Done():
+		if !sleep.For(ctx, restorePause) {
 			return cmp.Or(unknown, err)
 		}
 	}

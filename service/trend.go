@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/cluster"
 	"github.com/skillcenter/skillcenter/cluster/peer"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -51,9 +52,7 @@ func (s *Service) followTrend(ctx context.Context) {
 	var before Moment
 	for {
 		at := time.Now().Truncate(TrendStep).Add(TrendStep)
-		select {
-		case <-time.After(time.Until(at)):
-		case <-ctx.Done():
+		if !sleep.For(ctx, time.Until(at)) {
 			return
 		}
 		r, c := s.resolves.read(), s.calls.read()

@@ -16,6 +16,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -115,10 +117,7 @@ func (p *Port) Serve() {
 		for p.ctx.Err() == nil {
 			raw, err := p.listener.Accept()
 			if err != nil {
-				select {
-				case <-p.ctx.Done():
-				case <-time.After(acceptPause):
-				}
+				sleep.For(p.ctx, acceptPause)
 				continue
 			}
 			p.beginHandshake(raw)

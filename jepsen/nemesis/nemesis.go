@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/jepsen/history"
 	"github.com/skillcenter/skillcenter/jepsen/testbed"
 )
@@ -117,7 +118,7 @@ func Run(ctx context.Context, t Target, nemeses []Nemesis, duration time.Duratio
 		lanes.Go(func() error { return t.takeTurns(ctx, rand.New(rand.NewPCG(t.Seed, uint64(i))), lane, duration) })
 	}
 	err := lanes.Wait()
-	sleep(ctx, duration-t.Recorder.Now())
+	sleep.For(ctx, duration-t.Recorder.Now())
 	return err
 }
 

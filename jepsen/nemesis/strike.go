@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/client"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/jepsen/history"
 	"github.com/skillcenter/skillcenter/jepsen/testbed"
 	"github.com/skillcenter/skillcenter/protocol"
@@ -101,15 +102,8 @@ func (s *strike) noteSilence(r *testbed.Replica) {
 }
 
 func (s *strike) wait(least, most time.Duration) {
-	sleep(s.ctx, least+time.Duration(s.Int64N(int64(most-least))))
+	sleep.For(s.ctx, least+time.Duration(s.Int64N(int64(most-least))))
 }
 
 // hold lets a fault last: sometimes for less than the nodes' TTL, and sometimes for more than that and a held write.
 func (s *strike) hold() { s.wait(s.NodeTTL/2, 2*s.NodeTTL) }
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/client"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -40,9 +41,7 @@ func Poll(ctx context.Context, what string, attempt func(context.Context) error)
 		if last == nil || ctx.Err() == nil { // an attempt that was cut short says little
 			last = err
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
+		if !sleep.For(ctx, pollInterval) {
 			return fmt.Errorf("wait for %s: %w: %w", what, ctx.Err(), last)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skillcenter/skillcenter/client"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/jepsen/history"
 	"github.com/skillcenter/skillcenter/jepsen/testbed"
 	"github.com/skillcenter/skillcenter/protocol"
@@ -84,11 +85,7 @@ func (c *crowd) add(ctx context.Context, perReplica int, pause time.Duration, ne
 
 // sleep waits for about d, and reports whether the run goes on.
 func (a *actor) sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d/2 + time.Duration(a.Int64N(int64(d)))):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	return sleep.For(ctx, d/2+time.Duration(a.Int64N(int64(d))))
 }
 
 // hop moves to any replica.

@@ -9,6 +9,7 @@ import (
 	"github.com/skillcenter/skillcenter/cluster"
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/internal/plant"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -32,12 +33,7 @@ type pilot struct {
 // steer is the leader's duty of ending calls that are late or lost, and of starting retries.
 func (g *Gateway) steer(ctx context.Context, l *cluster.Leadership) {
 	p := &pilot{Gateway: g}
-	for {
-		select {
-		case <-time.After(steerInterval):
-		case <-ctx.Done():
-			return
-		}
+	for sleep.For(ctx, steerInterval) {
 		advanced, state := g.cluster.Advanced(), g.cluster.State()
 		if steps := p.survey(state); len(steps) > 0 {
 			_, _ = l.Propose(ctx, &fsm.StepCalls{Steps: steps}) // a later survey finds what this did not do

@@ -5,60 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
-	"time"
 )
-
-// pause waits for d, and reports whether ctx is still alive.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
-// signal wakes one goroutine. Wake-ups merge, and the last is never lost.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// wait reports false if ctx ended first.
-func (s signal) wait(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-s:
-		return true
-	}
-}
-
-// waitAtMost also returns, with true, after d.
-func (s signal) waitAtMost(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-s:
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
-}
-
-// fitting is how many leading items fit in limit bytes: at least one, if there is one.
-func fitting[T any](items []T, limit int, size func(T) int) int {
-	for i, item := range items {
-		if limit -= size(item); limit < 0 && i > 0 {
-			return i
-		}
-	}
-	return len(items)
-}
 
 // maxBatch bounds the callers that wait for a batcher's next round.
 const maxBatch = 32768
