@@ -1,4 +1,7 @@
 // Package sidecar holds what a node needs to stand in for a service in another process.
+//
+// A call is sent to the service once. It is offered for a retry only if it never
+// arrived, or the service asked for that. No proxy is used, and no redirect followed.
 package sidecar
 
 import (

@@ -1,6 +1,8 @@
 //go:build unix
 
 // Command jepsen runs skillcenter under faults, and judges the history.
+//
+// It exits 0 if the run is valid, 1 for a violation, and 2 if it could not run or could not decide.
 package main
 
 import (

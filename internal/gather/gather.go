@@ -1,4 +1,7 @@
 // Package gather hands items on in order, as many at once as have gathered.
+//
+// Batches never overlap, and what waits is bounded in items and bytes. The
+// function that runs a batch must not call Add or Drain on its own queue.
 package gather
 
 import "sync"

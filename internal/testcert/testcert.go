@@ -1,4 +1,4 @@
-// Package testcert issues certificates for tests.
+// Package testcert issues certificates for tests. No machine trusts them, and their files go when the test ends.
 package testcert
 
 import (
