@@ -111,6 +111,25 @@ func TestAMirrorResolvesAsTheServerDidWithAllReplicasStopped(t *testing.T) {
 	}
 }
 
+func TestAViewFindsARecordByItsID(t *testing.T) {
+	c := startCenter(t, 1, lasting)
+	m, _ := c.startMirror(&http.Transport{}, client.MirrorConfig{})
+	c.populate()
+	v := c.reached(m)
+	if n, found := v.Node("studio-1"); !found || n.NodeID != "studio-1" {
+		t.Errorf("the node is %+v", n)
+	}
+	if s, found := v.Scene("intake"); !found || s.SceneID != "intake" {
+		t.Errorf("the scene is %+v", s)
+	}
+	if a, found := v.Agent("ann"); !found || a.AgentID != "ann" {
+		t.Errorf("the agent is %+v", a)
+	}
+	if kb, found := v.KB("intake"); found {
+		t.Errorf("a scene's id found the knowledge base %+v", kb)
+	}
+}
+
 func TestAMirrorForgetsWhatTheCenterWithdrew(t *testing.T) {
 	c := startCenter(t, 1, lasting)
 	cfg := c.config("scan")
