@@ -17,6 +17,8 @@ type Declaration struct {
 	// Lineage, if set, is that of the skill when the declaration was decided on.
 	// If it has changed, the whole command is refused and Result.Outdated is set.
 	Lineage *int64 `cbor:"4,keyasint,omitzero"`
+	// VersionRev is the same for the version itself, whose description Lineage does not cover.
+	VersionRev *int64 `cbor:"5,keyasint,omitzero"`
 }
 
 // Declared is what became of one Declaration. The field of Err is relative to it.
@@ -131,7 +133,8 @@ func (c *ApplySkills) declareEach(tx *txn, held map[Row]bool) (added []Row) {
 
 func (tx *txn) checkLineages(declarations []Declaration) *protocol.Error {
 	for _, d := range declarations {
-		if d.Lineage != nil && *d.Lineage != tx.Skill(d.Row.SkillID).Lineage {
+		v := tx.Version(d.Row.SkillID, d.Row.Version)
+		if d.Lineage != nil && *d.Lineage != tx.Skill(d.Row.SkillID).Lineage || d.VersionRev != nil && (v == nil || v.Rev != *d.VersionRev) {
 			tx.result.Outdated = true
 			return protocol.Errorf(protocol.RateLimited, "the versions of %s keep changing, and nothing was declared", d.Row.SkillID)
 		}

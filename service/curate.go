@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/protocol"
@@ -42,18 +43,38 @@ func (c *Call) DeclareSkill(ctx context.Context, d *protocol.Declaration) (proto
 
 // DescribeSkill changes the description of a version that exists: the one that d names, or the latest.
 func (c *Call) DescribeSkill(ctx context.Context, d *protocol.Declaration) (protocol.Skill, error) {
+	return c.describe(ctx, protocol.SkillRef{SkillID: d.SkillID, Version: d.Version}, func(protocol.Skill) (fsm.Declaration, error) {
+		return fsm.Declaration{About: aboutOf(d)}, nil
+	})
+}
+
+// SaveCase adds an example to a version, in place of any with the same name.
+func (c *Call) SaveCase(ctx context.Context, ref protocol.SkillRef, example protocol.Example) error {
+	_, err := c.describe(ctx, ref, func(found protocol.Skill) (fsm.Declaration, error) {
+		others := slices.DeleteFunc(found.Examples, func(e protocol.Example) bool { return e.Name == example.Name })
+		d := &protocol.Declaration{SkillID: found.SkillID, Examples: append(others, example)}
+		err := protocol.Check(d)
+		return fsm.Declaration{About: aboutOf(d), VersionRev: &found.Rev}, err
+	})
+	return err
+}
+
+// describe asks for the change again if what it was made from has changed.
+func (c *Call) describe(ctx context.Context, ref protocol.SkillRef, change func(protocol.Skill) (fsm.Declaration, error)) (protocol.Skill, error) {
 	for attempt := 1; ; attempt++ {
 		if err := c.sync(ctx); err != nil {
 			return protocol.Skill{}, err
 		}
-		found, err := c.GetSkill(ctx, &protocol.GetSkillRequest{SkillID: d.SkillID, Version: d.Version})
+		found, err := c.GetSkill(ctx, &protocol.GetSkillRequest{SkillID: ref.SkillID, Version: ref.Version})
 		if err != nil {
 			return protocol.Skill{}, err
 		}
-		row := fsm.Row{SkillID: d.SkillID, Version: found.Version}
-		result, err := c.propose(ctx, &fsm.ApplySkills{NodeID: c.who.nodeID, Declarations: []fsm.Declaration{
-			{Row: row, About: aboutOf(d), Lineage: new(c.state.Skill(d.SkillID).Lineage)},
-		}})
+		d, err := change(found.Skill)
+		if err != nil {
+			return protocol.Skill{}, err
+		}
+		d.Row, d.Lineage = fsm.Row{SkillID: ref.SkillID, Version: found.Version}, new(c.state.Skill(ref.SkillID).Lineage)
+		result, err := c.propose(ctx, &fsm.ApplySkills{NodeID: c.who.nodeID, Declarations: []fsm.Declaration{d}})
 		switch {
 		case result.Outdated && attempt < maxDecisions:
 		case err != nil:
@@ -61,7 +82,7 @@ func (c *Call) DescribeSkill(ctx context.Context, d *protocol.Declaration) (prot
 		case result.Declared[0].Err != nil:
 			return protocol.Skill{}, result.Declared[0].Err
 		default:
-			return c.declared(row)
+			return c.declared(d.Row)
 		}
 	}
 }

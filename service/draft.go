@@ -1,7 +1,6 @@
 package service
 
 import (
-	"context"
 	"slices"
 
 	"github.com/skillcenter/skillcenter/protocol"
@@ -36,22 +35,4 @@ func (c *Call) ReviewSkill(skill protocol.Declaration) (out Review, err error) {
 		out.Changes = changesBetween(basis.Contract, d.Contract)
 	}
 	return out, nil
-}
-
-// SaveCase adds an example to a version, in place of any with the same name.
-func (c *Call) SaveCase(ctx context.Context, ref protocol.SkillRef, example protocol.Example) error {
-	if err := c.sync(ctx); err != nil {
-		return err
-	}
-	found, err := c.GetSkill(ctx, &protocol.GetSkillRequest{SkillID: ref.SkillID, Version: ref.Version})
-	if err != nil {
-		return err
-	}
-	others := slices.DeleteFunc(found.Examples, func(e protocol.Example) bool { return e.Name == example.Name })
-	d := protocol.Declaration{SkillID: found.SkillID, Version: found.Version, Examples: append(others, example)}
-	if err := protocol.Check(&d); err != nil {
-		return err
-	}
-	_, err = c.DescribeSkill(ctx, &d)
-	return err
 }

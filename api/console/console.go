@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/service"
@@ -116,6 +118,11 @@ func (p Page) admitAndAnswer(v *visit) (_ Reply, err error) {
 	}
 	if v.params, err = url.ParseQuery(encoded); err != nil {
 		return Reply{}, protocol.Errorf(protocol.MalformedBody, "the form cannot be read: %v", err)
+	}
+	for name, values := range v.params {
+		if !utf8.ValidString(strings.Join(values, " ")) {
+			return Reply{}, protocol.Invalid(protocol.Quote(name), "is not UTF-8")
+		}
 	}
 	return p.answer(v)
 }

@@ -24,17 +24,20 @@ type draft struct {
 	SkillID, Version, Description           string
 	InputSchema, OutputSchema, Instructions string
 	Idempotent                              bool
+	// Opened is the version that it began as. Others may have the same contract.
+	Opened string
 }
 
 // verdict is what the center makes of a draft. It can be published if it has a Version.
 type verdict struct {
 	service.Review
-	Breaking bool
-	Faults   []fault
-	Refusal  *protocol.Error
-	Warnings []string
-	Example  protocol.JSON
-	Findings []lint.Finding
+	// Fills is set if the version exists, and would get its first contract.
+	Breaking, Fills bool
+	Faults          []fault
+	Refusal         *protocol.Error
+	Warnings        []string
+	Example         protocol.JSON
+	Findings        []lint.Finding
 }
 
 type editorData struct {
@@ -50,8 +53,8 @@ func openEditor(v *visit) (Reply, error) {
 			return Reply{}, err
 		}
 		d = draft{
-			SkillID: s.SkillID, Description: s.Description, Idempotent: s.Idempotent,
-			InputSchema: indented(s.InputSchema), OutputSchema: indented(s.OutputSchema), Instructions: s.Instructions,
+			Opened: s.Version, SkillID: s.SkillID, Description: s.Description, Idempotent: s.Idempotent,
+			InputSchema: indented(s.InputSchema), OutputSchema: indented(s.OutputSchema), Instructions: withLF(s.Instructions),
 		}
 	}
 	_, judged := v.judge(d)
@@ -61,10 +64,12 @@ func openEditor(v *visit) (Reply, error) {
 func submitDraft(v *visit) (Reply, error) {
 	d := draft{
 		SkillID: v.text("skillId"), Version: v.text("version"), Description: v.lines("description"), Idempotent: v.params.Has("idempotent"),
-		InputSchema: v.lines("inputSchema"), OutputSchema: v.lines("outputSchema"), Instructions: v.lines("instructions"),
+		InputSchema: v.lines("inputSchema"), OutputSchema: v.lines("outputSchema"), Instructions: v.lines("instructions"), Opened: v.text("opened"),
 	}
 	declaration, judged := v.judge(d)
-	if v.text("action") == "publish" && judged.Version != "" {
+	// The button names the version that the author was shown. If the verdict has changed since, it is shown first.
+	if judged.Version != "" && v.text("publish") == judged.Version {
+		declaration.Version = judged.Version
 		published, err := v.call.DeclareSkill(v.Context(), &declaration)
 		if err == nil {
 			return v.redirect(root + "/skills/" + published.SkillID + "?done=published&version=" + url.QueryEscape(published.Version)), nil
@@ -81,17 +86,21 @@ func (v *visit) judge(d draft) (protocol.Declaration, verdict) {
 	if out.Faults = d.faults(); len(out.Faults) > 0 {
 		return declaration, out
 	}
-	if terms, err := contract.Of(&declaration); err == nil {
-		if compiled, err := terms.Compile(); err == nil {
-			out.Warnings = compiled.Warnings
-			out.Example, _ = compiled.Input.Example()
-		}
+	terms, _ := contract.Of(&declaration) // its faults have been looked for
+	if compiled, err := terms.Compile(); err == nil {
+		out.Warnings = compiled.Warnings
+		out.Example, _ = compiled.Input.Example()
 	}
 	if d.SkillID == "" {
 		return declaration, out
 	}
 	var err error
-	if out.Review, err = v.call.ReviewSkill(declaration); err == nil {
+	switch out.Review, err = v.review(declaration, d.Opened); {
+	case err != nil:
+	case terms == nil && out.Exists && out.Basis.Digest != "":
+		err = protocol.Errorf(protocol.VersionConflict, "%s has a contract, which cannot be taken away", out.Version).WithHint("name a new version")
+	default:
+		out.Fills = terms != nil && out.Exists && out.Basis.Digest == ""
 		declaration, err = d.succeeding(out.Review)
 	}
 	if err == nil {
@@ -102,6 +111,17 @@ func (v *visit) judge(d draft) (protocol.Declaration, verdict) {
 	}
 	out.Breaking = contract.Breaks(out.Changes)
 	return declaration, out
+}
+
+// review takes a draft with no version for the one that was opened, for as long as it can be.
+func (v *visit) review(d protocol.Declaration, opened string) (service.Review, error) {
+	if same := d; d.Version == "" {
+		same.Version = opened
+		if r, err := v.call.ReviewSkill(same); err == nil && r.Exists {
+			return r, nil
+		}
+	}
+	return v.call.ReviewSkill(d)
 }
 
 // over replaces those of a declaration's fields that the editor shows.
@@ -129,6 +149,9 @@ func (d draft) succeeding(r service.Review) (protocol.Declaration, error) {
 	}
 	if !r.Exists {
 		base.Deprecation, base.DownloadURL, base.Checksum = nil, nil, nil
+	}
+	if contract.Breaks(r.Changes) {
+		base.Adapters, base.Examples = nil, nil
 	}
 	next := d.over(base)
 	return next, protocol.Check(&next)

@@ -43,7 +43,7 @@ func faultsIn(field, text string, alone *protocol.Declaration) (faults []fault) 
 		}
 		return faults
 	}
-	refusal := refusalOf(compile(alone))
+	refusal := refusalOf(compile(field, alone))
 	if refusal == nil {
 		return nil
 	}
@@ -59,9 +59,9 @@ func faultsIn(field, text string, alone *protocol.Declaration) (faults []fault) 
 }
 
 // compile applies the limits on size first, as a declaration would.
-func compile(d *protocol.Declaration) error {
+func compile(field string, d *protocol.Declaration) error {
 	d.SkillID = "draft"
-	if err := protocol.Check(d); err != nil {
+	if err := checked(field, d); err != nil {
 		return err
 	}
 	terms, err := contract.Of(d)

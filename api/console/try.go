@@ -124,14 +124,14 @@ func submitTrial(v *visit) (Reply, error) {
 func (t *trial) call(v *visit) (err error) {
 	req := protocol.CallRequest{Arguments: protocol.JSON(t.Raw)}
 	if strings.TrimSpace(t.Raw) == "" {
-		req.Arguments, err = t.Form.Arguments(t.Texts)
-	} else if req.Arguments.Compact() != nil {
-		err = protocol.Invalid("arguments", "is not valid JSON")
-	}
-	if err != nil {
-		return err
+		if req.Arguments, err = t.Form.Arguments(t.Texts); err != nil {
+			return err
+		}
 	}
 	if req.ResolveRequest, err = v.target(); err != nil {
+		return err
+	}
+	if err := checked("arguments", &req); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -148,8 +148,11 @@ func (t *trial) save(v *visit) {
 		example.Expect = result
 	}
 	t.fill(example.Arguments)
-	err := error(protocol.Missing("name"))
-	if example.Name != "" {
+	err := checked("arguments", &protocol.Declaration{SkillID: t.Skill.SkillID, Examples: []protocol.Example{example}})
+	if example.Name == "" {
+		err = protocol.Missing("name")
+	}
+	if err == nil {
 		err = v.call.SaveCase(v.Context(), protocol.SkillRef{SkillID: t.Skill.SkillID, Version: t.Skill.Version}, example)
 	}
 	if err == nil {

@@ -74,6 +74,18 @@ func (v *visit) here() string {
 	return root
 }
 
+// checked holds a request that was built from a form to all that the API asks of a body. The field is the one that has JSON.
+func checked[T any](field string, req *T) error {
+	body, err := protocol.Marshal(req)
+	if err != nil {
+		return protocol.Invalid(field, "is not valid JSON with no name repeated")
+	}
+	if _, err := protocol.Decode(body, new(T)); err != nil {
+		return err
+	}
+	return protocol.Check(req)
+}
+
 // listRequest reads the filters of a list from the query, as the API does.
 func listRequest[T any, P interface {
 	*T

@@ -6,7 +6,7 @@ const form = document.getElementById("editor");
 const faultsOf = (area) => [...document.querySelectorAll(`#verdict a[href="#${area.id}"]`)];
 
 // While a publication is on its way, a check would overtake its reply.
-const check = settled(300, () => form.ariaBusy === "true" || send(form));
+const check = settled(300, () => (form.ariaBusy === "true" ? check() : send(form)));
 let edited = false;
 form.addEventListener("input", () => {
   edited = true;

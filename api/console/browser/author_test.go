@@ -32,7 +32,7 @@ func TestTheEditorCompletesKeywordsAndNamesTheLineOfAFault(t *testing.T) {
 	u.click("#verdict [data-line]")
 	u.do(chromedp.KeyEvent("\"maxLength\": 10}}, \"required\": [\"typist\"]}"))
 	u.sees("#verdict", "It will be version 1.0.0", "Example arguments", `"typist":`, "missing-description")
-	u.click("[value=publish]")
+	u.click("[name=publish]")
 	u.sees("main", "Published.", "length at most 10")
 }
 
@@ -48,13 +48,13 @@ func TestTheEditorTellsOfABreakAndPublishesACompatibleVersion(t *testing.T) {
 	u.sees("#verdict", "2.0.0 breaks callers of 1.2.0", "inputSchema.text")
 	u.typeIn("[name=version]", "1.3.0")
 	u.sees("#verdict", "BREAKING_CHANGE", "declare it as 2.0.0")
-	if u.eval("String(document.querySelector('[value=publish]').disabled)") != "true" {
+	if u.eval("String(document.querySelector('[name=publish]').disabled)") != "true" {
 		t.Error("a refused version can be published")
 	}
 
 	u.paste("#inputSchema", strings.Replace(original, `"properties": {`, `"properties": {"locale": {"type": "string"},`, 1))
 	u.sees("#verdict", "1.3.0 is compatible with 1.2.0", "inputSchema.locale")
-	u.click("[value=publish]")
+	u.click("[name=publish]")
 	u.sees("main", "Published.", "locale")
 	skill := must(u.admin.Skill(t.Context(), "text.count", ""))(t)
 	if !slices.Equal(skill.Versions, []string{"1.3.0", "1.2.0"}) || !slices.Equal(skill.Tags, []string{"text"}) || len(skill.Examples) != 1 || !skill.Idempotent {

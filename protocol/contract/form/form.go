@@ -36,10 +36,13 @@ type Field struct {
 	Path                       []string
 	Kind                       Kind
 	Type, Description, Default string
-	// Required is set if it and all that enclose it are.
-	Required bool
-	Choices  []string
+	Choices                    []string
+	// needed is how many steps of the path, from its start, are required.
+	needed int
 }
+
+// Required reports whether it and all that enclose it are.
+func (f Field) Required() bool { return f.needed == len(f.Path) }
 
 // Name is the path, with dots.
 func (f Field) Name() string { return strings.Join(f.Path, ".") }
@@ -48,19 +51,22 @@ func (f Field) Name() string { return strings.Join(f.Path, ".") }
 type Form []Field
 
 // Of lists the required fields first.
-func Of(input *contract.Schema) Form { return membersOf(input.Outline().Root, nil, true) }
+func Of(input *contract.Schema) Form { return membersOf(input.Outline().Root, nil, 0) }
 
-func membersOf(object *schema.Place, path []string, required bool) (form Form) {
+func membersOf(object *schema.Place, path []string, needed int) (form Form) {
 	for _, p := range object.Members {
 		f := Field{
-			Path: append(slices.Clip(path), p.Name), Kind: JSON, Type: p.Kinds.String(), Description: p.Description(), Required: required && p.Required,
+			Path: append(slices.Clip(path), p.Name), Kind: JSON, Type: p.Kinds.String(), Description: p.Description(), needed: needed,
+		}
+		if p.Required && needed == len(path) {
+			f.needed++
 		}
 		if value, has := p.Keyword("default"); has {
 			f.Default = schema.Text(value)
 		}
 		switch kinds := p.Kinds &^ schema.Null; {
 		case kinds == schema.Object && len(p.Members) > 0 && len(p.Parts) == 0:
-			form = append(form, membersOf(p, f.Path, f.Required)...)
+			form = append(form, membersOf(p, f.Path, f.needed)...)
 			continue
 		case kinds == schema.Boolean:
 			f.Kind, f.Choices = Choice, []string{"true", "false"}
@@ -107,7 +113,7 @@ func (form Form) object(texts []string, depth int) (protocol.JSON, error) {
 		var err error
 		if len(first.Path) == depth+1 {
 			value, err = first.read(texts[start])
-		} else if value, err = form[start:end].object(texts[start:end], depth+1); string(value) == "{}" {
+		} else if value, err = form[start:end].object(texts[start:end], depth+1); string(value) == "{}" && first.needed <= depth {
 			value = nil
 		}
 		if err != nil {
@@ -122,7 +128,7 @@ func (form Form) object(texts []string, depth int) (protocol.JSON, error) {
 
 func (f Field) read(text string) (protocol.JSON, error) {
 	if f.Kind == Text {
-		if text == "" && !f.Required {
+		if text == "" && !f.Required() {
 			return nil, nil
 		}
 		quoted, err := jsontext.AppendQuote(nil, text)
