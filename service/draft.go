@@ -17,8 +17,8 @@ type Review struct {
 }
 
 // ReviewSkill applies the version rules to a declaration, and writes nothing. The error is the refusal that it would get.
-func (c *Call) ReviewSkill(skill protocol.Declaration) (out Review, err error) {
-	all := []declaration{c.prepareAt("", &skill)}
+func (c *Call) ReviewSkill(skill *protocol.Declaration) (out Review, err error) {
+	all := []declaration{c.prepareAt("", skill)}
 	d := &all[0]
 	if decide(c.state, all); d.err != nil {
 		return out, d.err

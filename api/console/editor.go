@@ -95,7 +95,7 @@ func (v *visit) judge(d draft) (protocol.Declaration, verdict) {
 		return declaration, out
 	}
 	var err error
-	switch out.Review, err = v.review(declaration, d.Opened); {
+	switch out.Review, err = v.review(d); {
 	case err != nil:
 	case terms == nil && out.Exists && out.Basis.Digest != "":
 		err = protocol.Errorf(protocol.VersionConflict, "%s has a contract, which cannot be taken away", out.Version).WithHint("name a new version")
@@ -114,14 +114,14 @@ func (v *visit) judge(d draft) (protocol.Declaration, verdict) {
 }
 
 // review takes a draft with no version for the one that was opened, for as long as it can be.
-func (v *visit) review(d protocol.Declaration, opened string) (service.Review, error) {
-	if same := d; d.Version == "" {
-		same.Version = opened
-		if r, err := v.call.ReviewSkill(same); err == nil && r.Exists {
+func (v *visit) review(d draft) (service.Review, error) {
+	if same := d; d.Version == "" && d.Opened != "" {
+		same.Version = d.Opened
+		if r, err := v.call.ReviewSkill(new(same.over(protocol.Declaration{}))); err == nil && r.Exists {
 			return r, nil
 		}
 	}
-	return v.call.ReviewSkill(d)
+	return v.call.ReviewSkill(new(d.over(protocol.Declaration{})))
 }
 
 // over replaces those of a declaration's fields that the editor shows.
