@@ -62,7 +62,7 @@ func pages(t *testing.T) []string {
 	if err != nil || len(found) == 0 {
 		t.Fatalf("found no pages: %v", err)
 	}
-	return append(found, "README.md")
+	return append(found, "README.md", "README.zh.md")
 }
 
 func readPage(t *testing.T, name string) string {

@@ -50,7 +50,8 @@ func everything(t failer) *rig {
 		[]Adapter{{"^0", map[string]string{"a": "b"}, []byte("{}"), []string{"c"}, map[string]string{"d": "e"}}},
 	}
 	terms := &Contract{"sha256:1", []byte(`{"type":"object"}`), []byte("{}"), "Read it."}
-	r.do(As(self, &ReportSkills{node, []Declaration{{Row{"ocr", "1.0.0"}, terms, about, new(int64(0))}, {Row: Row{"tmp", "1.0.0"}}}, nil}))
+	r.do(As(self, &ReportSkills{node, []Declaration{{Row{"ocr", "1.0.0"}, terms, about, new(int64(0)), nil}, {Row: Row{"tmp", "1.0.0"}}}, nil}))
+	r.do(&ApplySkills{Declarations: []Declaration{{Row: Row{"ocr", "1.0.0"}, VersionRev: new(r.State().Rev())}}})
 	r.do(As(self, &ApplySkills{node, []Declaration{{Row: Row{"ocr", "2.0.0"}}}, true, []Row{{SkillID: "tmp"}}, false}))
 	r.do(As(admin, &DeleteSkill{Row{"tmp", "1.0.0"}, true}))
 	r.do(As(admin, &SetPolicy{"ocr", []string{"studio-*"}, new("1"), nil}))

@@ -57,7 +57,8 @@ func (d drawer) settings() Settings {
 func (d drawer) declaration(id string) Declaration {
 	return Declaration{
 		Row: d.row(id), Contract: maybe(d, Contract{Digest: "1"}, Contract{Digest: "1", Instructions: "reworded"}, Contract{Digest: "2"}),
-		Lineage: pick(d, nil, nil, nil, new(d.state.Skill(id).Lineage), new(int64(0))),
+		Lineage:    pick(d, nil, nil, nil, new(d.state.Skill(id).Lineage), new(int64(0))),
+		VersionRev: pick(d, nil, nil, nil, nil, nil, new(d.state.Rev())),
 		About: About{
 			Name: maybe(d, "", "name"), Metadata: pick(d, nil, []byte{}, []byte(`{"a":1}`)), Deprecation: maybe(d, Deprecation{}, Deprecation{Message: "old"}),
 			Capabilities: some(d, func(id string) Capability { return Capability{CapabilityID: id} }),

@@ -36,11 +36,11 @@ func TestEachMemberGetsAFieldOfItsKind(t *testing.T) {
 
 func TestTextsBecomeArguments(t *testing.T) {
 	for texts, want := range map[string]string{
-		"|||||":                                 `{"a":"","b":{}}`,
-		` "| 9007199254740993 |s|false|"x"|[1]`: `{"a":" \"","b":{"n":9007199254740993},"c":{"s":"s","t":false},"d":"x","e":[1]}`,
-		"|1,5||||":                              "b.n must be a number",
-		`|"1"||||`:                              "b.n must be a number",
-		"|||||[":                                "e is not valid JSON",
+		"|||||":                                  `{"a":"","b":{}}`,
+		`x "| 9007199254740993 |s|false|"x"|[1]`: `{"a":"x \"","b":{"n":9007199254740993},"c":{"s":"s","t":false},"d":"x","e":[1]}`,
+		"|1,5||||":                               "b.n must be a number",
+		`|"1"||||`:                               "b.n must be a number",
+		"|||||[":                                 "e is not valid JSON",
 	} {
 		arguments, err := sample(t).Arguments(strings.Split(texts, "|"))
 		if string(arguments) != want && (err == nil || !strings.HasPrefix(err.Error(), want)) {
