@@ -97,6 +97,17 @@ func TestIdleClusterStaysFreshWithoutWriting(t *testing.T) {
 	})
 }
 
+func TestAReplicaThatWaitedLongForItsFirstLeaderIsNotStale(t *testing.T) {
+	t.Parallel()
+	g := newGroup(t, nil)
+	first := g.start("r1", 2)
+	throughout(t, staleAfter, "not caught up alone", func() bool { return !first.CaughtUp() })
+	g.start("r2", 2)
+	if !first.waitCaughtUp(t.Context()) || first.Stale() {
+		t.Error("it is stale just as it has caught up")
+	}
+}
+
 func TestRestartWithoutAQuorumIsNotCaughtUp(t *testing.T) {
 	t.Parallel()
 	g := formed(t, 3, nil)

@@ -24,8 +24,9 @@ type syncRequest struct {
 // Sync returns once State holds every write acknowledged, on any replica,
 // before the call. Otherwise it fails with NO_LEADER.
 func (c *Cluster) Sync(ctx context.Context) error {
-	asked := time.Now()
+	var asked time.Time // of the attempt that succeeds, or a long wait for a leader would leave the replica stale
 	err := c.hold(ctx, func(ctx context.Context) error {
+		asked = time.Now()
 		rev, _, err := c.syncs.join(ctx, struct{}{})
 		if err == nil && !c.reach(ctx, rev) {
 			return errNoLeader()
