@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/skillcenter/skillcenter/protocol"
@@ -33,4 +34,22 @@ func TestBackupAndRestoreSayWhatToDoNext(t *testing.T) {
 	s.start("replica", "remove", "sc1").exits(exitFailure, "the only voter")
 	s.start("replica", "remove", "typo").exits(exitFailure, `no replica "typo"`)
 	s.start("recover", "--data-dir", "typo").exits(exitFailure, "typo", "holds no replica")
+}
+
+func TestRestoreWarnsOnlyOfAnAdminTokenThatTheBackupLacks(t *testing.T) {
+	t.Parallel()
+	s := newShell(t).at(replicatest.Start(t, 1))
+	mint := func(name string) shell {
+		return s.with("SC_ADMIN_TOKEN=" + decoded[protocol.MintedToken](s.start("token", "create", name, "--role", "admin", "--json")).Token)
+	}
+	earlier := mint("earlier")
+	s.start("backup", "saved").exits(0)
+	later := mint("later")
+	const warning = "not among the backup's"
+	if said := later.start("restore", "--force", "saved").exits(0).stderr.String(); !strings.Contains(said, warning) {
+		t.Errorf("a token that the restore dropped got %q", said)
+	}
+	if said := earlier.start("restore", "--force", "saved").exits(0).stderr.String(); strings.Contains(said, warning) {
+		t.Errorf("a token that the restore kept got %q", said)
+	}
 }
