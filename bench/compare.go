@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/bench/load"
 	"github.com/skillcenter/skillcenter/bench/system"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const workers = 64
@@ -174,7 +175,7 @@ func (b *bench) feedLatency(ctx context.Context, cluster watched, leader int) (l
 			heardAt = time.Now()
 			heard <- err
 		}()
-		load.Pause(ctx, settle)
+		sleep.For(ctx, settle)
 		sentAt := time.Now()
 		if err := cluster.Put(ctx, leader); err != nil {
 			return load.Sample{}, err

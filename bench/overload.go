@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/bench/load"
 	"github.com/skillcenter/skillcenter/bench/system"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 const (
@@ -44,7 +45,7 @@ func (b *bench) overload(ctx context.Context, c *system.Center, out *overload) e
 	until := time.Now().Add(span)
 	repeat := func(op load.Op, pause time.Duration, tally *load.Tally) {
 		callers.Go(func() {
-			for load.Pause(ctx, pause) && time.Now().Before(until) {
+			for sleep.For(ctx, pause) && time.Now().Before(until) {
 				began := time.Now()
 				tally.Add(began, system.Failure(op(ctx)))
 			}
@@ -56,7 +57,7 @@ func (b *bench) overload(ctx context.Context, c *system.Center, out *overload) e
 	for member := range system.Size {
 		repeat(c.Resolve(member, false), resolvePause, &resolves)
 	}
-	load.Pause(ctx, span/2)
+	sleep.For(ctx, span/2)
 	halfway, errHalfway := c.Usage()
 	callers.Wait()
 	end, errEnd := c.Usage()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/bench/load"
 	"github.com/skillcenter/skillcenter/bench/system"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -50,7 +51,7 @@ func (b *bench) idle(ctx context.Context, c *system.Center, percent *float64) er
 	b.say("idle")
 	span := 5 * b.runTime
 	cpu, err := cpuDuring(c, func() error {
-		load.Pause(ctx, span)
+		sleep.For(ctx, span)
 		return ctx.Err()
 	})
 	*percent = 100 * cpu.Seconds() / span.Seconds()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/bench/load"
 	"github.com/skillcenter/skillcenter/bench/system"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
 // soak is a fleet's life through a snapshot and the death of the leader.
@@ -47,7 +48,7 @@ func (b *bench) soak(ctx context.Context, c *system.Center, nodes int, span time
 		if err := stage(); err != nil {
 			return err
 		}
-		load.Pause(ctx, time.Until(end))
+		sleep.For(ctx, time.Until(end))
 	}
 	usage, errUsage := c.Usage()
 	out.PeakMiB = max(out.PeakMiB, usage.PeakMiB)
@@ -67,9 +68,9 @@ func countElections(ctx context.Context, c *system.Center) (func(into *uint64) e
 
 func (b *bench) costs(ctx context.Context, c *system.Center, out *soak) error {
 	span := 2 * b.runTime
-	load.Pause(ctx, span) // until every node has its connection
+	sleep.For(ctx, span) // until every node has its connection
 	resting, err := cpuDuring(c, func() error {
-		load.Pause(ctx, span+span/10) // as long as Drive takes
+		sleep.For(ctx, span+span/10) // as long as Drive takes
 		return ctx.Err()
 	})
 	if err != nil {
@@ -92,7 +93,7 @@ func snapshot(ctx context.Context, c *system.Center, out *soak) error {
 			return err
 		}
 	}
-	load.Pause(ctx, time.Second)
+	sleep.For(ctx, time.Second)
 	var took []float64
 	for range 5 {
 		began := time.Now()
@@ -119,7 +120,7 @@ func killLeader(ctx context.Context, c *system.Center, down time.Duration, out *
 	if err != nil {
 		return err
 	}
-	load.Pause(ctx, down)
+	sleep.For(ctx, down)
 	began := time.Now()
 	if err := restart(); err != nil {
 		return err

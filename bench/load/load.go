@@ -113,12 +113,3 @@ func LongestGap(ctx context.Context, every time.Duration, op Op, strike func() e
 	}
 	return longest, nil
 }
-
-// Pause waits for d, and reports whether ctx is still alive.
-func Pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}

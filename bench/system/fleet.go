@@ -8,6 +8,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/bench/load"
 	"github.com/skillcenter/skillcenter/client"
+	"github.com/skillcenter/skillcenter/internal/sleep"
 	"github.com/skillcenter/skillcenter/protocol"
 )
 
@@ -63,7 +64,7 @@ func (c *Center) Live(ctx context.Context, node int, beats *load.Tally) {
 	member := node % Size
 	to := newLean(c.Replicas[member].Addrs().HTTP)
 	defer func() { to.client.CloseIdleConnections() }()
-	for wait := rand.N(beatInterval); load.Pause(ctx, wait); {
+	for wait := rand.N(beatInterval); sleep.For(ctx, wait); {
 		began, err := time.Now(), error(nil)
 		for range Size {
 			if err = to.beat(c.sessions[node]); err == nil {
