@@ -1,7 +1,6 @@
 package api
 
 import (
-	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/api/sdk"
 	"github.com/skillcenter/skillcenter/protocol"
+	"github.com/skillcenter/skillcenter/service"
 )
 
 // How much of a refused body is thrown away, and for how long, before its connection is closed.
@@ -35,12 +35,8 @@ func (x *exchange) allWarnings() []string {
 	return slices.Concat(x.warnings, x.call.Warnings)
 }
 
-// sendError shows the client a *protocol.Error, and of any other error only that there was one.
 func (x *exchange) sendError(err error) {
-	refusal, ok := errors.AsType[*protocol.Error](err)
-	if !ok {
-		refusal = protocol.Errorf(protocol.Internal, "the replica failed to answer").WithHint("its log has the cause, under this requestId")
-	}
+	refusal := service.Refusal(err)
 	// A message may quote bytes that are not UTF-8. They are replaced, which leaves nothing that can fail.
 	var body []byte
 	if isBare(x.r.URL.Path) {

@@ -49,7 +49,7 @@ func newRouter(s *Server, cfg Config) *router {
 	rt.add(http.MethodGet, metricsPath, s.monitor(metricsPath, service.App, sendMetrics))
 	rt.add(http.MethodGet, profilePath, s.monitor(profilePath, service.Operator, sendProfile))
 	for _, page := range console.Pages() {
-		rt.add(page.Method, page.Path, s.consoleHandle(page))
+		rt.add(page.Method, page.Path, s.handle(func(x *exchange) error { return x.servePage(page) }))
 	}
 	slices.Sort(rt.methods)
 	rt.methods = slices.Compact(rt.methods)
@@ -108,6 +108,9 @@ func (rt *router) refuse(x *exchange) error {
 		}
 	}
 	allowed := strings.Join(rt.allowed(path), ", ")
+	if page, within := console.Missing(path); within && allowed == "" && x.r.Method == page.Method {
+		return x.servePage(page)
+	}
 	if allowed == "" {
 		return notFound.WithHint("routes start with /api/sc/node/, /api/sc/app/, /api/sc/admin/, /gateway/ or /api/v1/, and do not end in a slash")
 	}

@@ -201,13 +201,14 @@ func ReasonOf(err error) Reason {
 }
 
 // Quote makes a user's text safe and short enough for a message.
-func Quote(text string) string {
-	const most = 140
-	count := 0
+func Quote(text string) string { return strconv.Quote(Clip(140, text)) }
+
+// Clip keeps the first characters of a text, and puts an ellipsis for any more.
+func Clip(most int, text string) string {
 	for i := range text {
-		if count++; count > most {
-			return strconv.Quote(text[:i] + "…")
+		if most--; most < 0 {
+			return text[:i] + "…"
 		}
 	}
-	return strconv.Quote(text)
+	return text
 }

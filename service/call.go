@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -90,6 +91,14 @@ func (s *Service) catchUp(ctx context.Context, a Access) error {
 	}
 	return protocol.Errorf(protocol.NotReady, "this replica has not caught up since it started").
 		WithHint("try again, or try another replica")
+}
+
+// Refusal is what a client may know of an error: of one that is not the protocol's, only that there was one. It is nil for nil.
+func Refusal(err error) *protocol.Error {
+	if refusal, is := errors.AsType[*protocol.Error](err); is || err == nil {
+		return refusal
+	}
+	return protocol.Errorf(protocol.Internal, "the replica failed to answer").WithHint("its log has the cause, under this request's id")
 }
 
 // Rev is that of the state which the call read, or which shows its write.

@@ -7,7 +7,6 @@ package console
 
 import (
 	"embed"
-	"errors"
 	"mime"
 	"net/http"
 	"net/url"
@@ -67,6 +66,13 @@ func Pages() []Page {
 	}
 }
 
+// Missing answers a path that no page has, if the path lies within the console.
+func Missing(path string) (page Page, within bool) {
+	return Page{http.MethodGet, root + "/*", false, func(*visit) (Reply, error) {
+		return Reply{}, protocol.Errorf(protocol.NotFound, "there is no page %s", protocol.Quote(path))
+	}}, strings.HasPrefix(path, root+"/")
+}
+
 // Request is what the server has matched to a Page.
 type Request struct {
 	*http.Request
@@ -89,7 +95,7 @@ func (p Page) Answer(svc *service.Service, r Request) (Reply, error) {
 	case protocol.ReasonOf(err) == protocol.Unauthenticated:
 		reply = v.sendToSignIn()
 	case err != nil:
-		refusal := refusalOf(err)
+		refusal := service.Refusal(err)
 		reply, _ = show(v, "failure", "That did not work", refusal)
 		reply.Status = refusal.Status()
 	}
@@ -125,14 +131,6 @@ func (p Page) admitAndAnswer(v *visit) (_ Reply, err error) {
 		}
 	}
 	return p.answer(v)
-}
-
-// refusalOf is nil for nil. Of an error that is not the protocol's, it says only that there was one.
-func refusalOf(err error) *protocol.Error {
-	if refusal, is := errors.AsType[*protocol.Error](err); is || err == nil {
-		return refusal
-	}
-	return protocol.Errorf(protocol.Internal, "the replica failed to answer").WithHint("its log has the cause")
 }
 
 func asset(v *visit) (Reply, error) {

@@ -74,7 +74,7 @@ func submitDraft(v *visit) (Reply, error) {
 		if err == nil {
 			return v.redirect(root + "/skills/" + published.SkillID + "?done=published&version=" + url.QueryEscape(published.Version)), nil
 		}
-		judged = verdict{Refusal: refusalOf(err)}
+		judged = verdict{Refusal: service.Refusal(err)}
 	}
 	return show(v, "editor", "Editor", editorData{d, judged})
 }
@@ -106,7 +106,7 @@ func (v *visit) judge(d draft) (protocol.Declaration, verdict) {
 	if err == nil {
 		out.Findings, err = lint.Check(&declaration)
 	}
-	if out.Refusal = refusalOf(err); err != nil {
+	if out.Refusal = service.Refusal(err); err != nil {
 		out.Review = service.Review{Changes: out.Refusal.Details.Changes}
 	}
 	out.Breaking = contract.Breaks(out.Changes)

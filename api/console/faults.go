@@ -9,6 +9,7 @@ import (
 
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/protocol/contract"
+	"github.com/skillcenter/skillcenter/service"
 )
 
 // fault is something wrong on one line of a schema. Lines count from 1.
@@ -43,7 +44,7 @@ func faultsIn(field, text string, alone *protocol.Declaration) (faults []fault) 
 		}
 		return faults
 	}
-	refusal := refusalOf(compile(field, alone))
+	refusal := service.Refusal(compile(field, alone))
 	if refusal == nil {
 		return nil
 	}

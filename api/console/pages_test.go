@@ -55,6 +55,7 @@ func TestBadInputIsNamed(t *testing.T) {
 	for path, want := range map[string]string{
 		"/nodes?status=SLEEPY": "status", "/nodes?cursor=x": "cursor", "/nodes/gone-1": "there is no node gone-1", "/skills?q=%ff": "is not UTF-8",
 		"/skills/s/history?from=9": "no version of s", "/skills?%zz": "cannot be read", "/assets/x": "there is no file",
+		"/skils": `there is no page "/console/skils"`,
 	} {
 		if p := b.get(path).shows("That did not work", want); p.StatusCode < 400 || p.StatusCode >= 500 {
 			t.Errorf("%s gave %s", path, p.Status)

@@ -40,7 +40,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 			"moment":   func(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.DateTime + " UTC") },
 			"indented": indented,
 			"join":     strings.Join,
-			"clip":     clip,
+			"clip":     protocol.Clip,
 			"isSet":    func(flag *bool) bool { return flag != nil && *flag },
 		}).ParseFS(files, "templates/*.html"))
 	}
@@ -52,13 +52,6 @@ func indented(value protocol.JSON) string {
 		return string(out)
 	}
 	return string(value)
-}
-
-func clip(most int, text string) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return text
 }
 
 // notices are what a page says after a change has led to it, by its parameter "done".

@@ -41,7 +41,7 @@ func signIn(v *visit) (Reply, error) {
 }
 
 func showSignIn(v *visit, failure error) (Reply, error) {
-	refusal := refusalOf(failure)
+	refusal := service.Refusal(failure)
 	reply, err := show(v, "sign-in", "Sign in", refusal)
 	if refusal != nil {
 		reply.Status = max(refusal.Status(), http.StatusForbidden) // a 401 would have to offer an HTTP scheme

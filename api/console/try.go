@@ -9,6 +9,7 @@ import (
 	"github.com/skillcenter/skillcenter/protocol"
 	"github.com/skillcenter/skillcenter/protocol/contract"
 	"github.com/skillcenter/skillcenter/protocol/contract/form"
+	"github.com/skillcenter/skillcenter/service"
 )
 
 // trial is a resolve, and a call of what it found.
@@ -71,7 +72,7 @@ func openTrial(v *visit) (Reply, error) {
 			t.Resolution, id, version = &found, found.SkillID, found.Version
 		}
 	}
-	t.Unresolved = refusalOf(err)
+	t.Unresolved = service.Refusal(err)
 	if input, err := t.load(v, id, version); err == nil {
 		arguments, _ := input.Example()
 		if at := slices.IndexFunc(t.Skill.Examples, func(e protocol.Example) bool { return e.Arguments != nil && e.Name == v.params.Get("case") }); at >= 0 {
@@ -116,7 +117,7 @@ func submitTrial(v *visit) (Reply, error) {
 		t.save(v)
 	} else {
 		t.Outcome = new(outcome)
-		t.Outcome.Error = refusalOf(t.call(v))
+		t.Outcome.Error = service.Refusal(t.call(v))
 	}
 	return show(v, "try", "Try it", t)
 }
@@ -158,7 +159,7 @@ func (t *trial) save(v *visit) {
 	if err == nil {
 		_, err = t.load(v, t.Skill.SkillID, t.Skill.Version)
 	}
-	if t.Unsaved = refusalOf(err); err != nil {
+	if t.Unsaved = service.Refusal(err); err != nil {
 		t.Outcome = &outcome{CallRecord: protocol.CallRecord{Result: result}, Arguments: example.Arguments}
 	} else {
 		t.Saved = example.Name

@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -127,14 +126,12 @@ func intercept(next sdk.MethodHandler) sdk.MethodHandler {
 	}
 }
 
-// refusal is what the client may know of an error.
+// refusal keeps for the log an error that the client is not shown.
 func (t *turn) refusal(err error) *protocol.Error {
-	refusal, is := errors.AsType[*protocol.Error](err)
-	if !is {
+	if protocol.ReasonOf(err) == "" {
 		t.fault = err
-		return protocol.Errorf(protocol.Internal, "the replica failed to answer")
 	}
-	return refusal
+	return service.Refusal(err)
 }
 
 func invalidParams(message string) error {

@@ -164,12 +164,7 @@ func day(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.DateOnly
 
 func yesNo(is bool) string { return map[bool]string{true: "yes", false: "no"}[is] }
 
-func clip(text string) string {
-	if runes := []rune(text); len(runes) > maxCell {
-		return string(runes[:maxCell]) + "…"
-	}
-	return text
-}
+func clip(text string) string { return protocol.Clip(maxCell, text) }
 
 // visible spells out the characters that would steer a terminal or reorder a line, as JSON would.
 func visible(text string) string {
