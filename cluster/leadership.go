@@ -6,14 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/raft"
-
 	"github.com/skillcenter/skillcenter/fsm"
 	"github.com/skillcenter/skillcenter/internal/sleep"
 )
-
-// handoverAttempts bounds the transfers that Handover tries.
-const handoverAttempts = 3
 
 // Duty is work for the leader alone. It starts once a new leader has caught up.
 // On stepping down its context ends, and no other leadership begins until it returns.
@@ -130,47 +125,4 @@ func (c *Cluster) leadership() (*Leadership, error) {
 		return nil, errNotLeading
 	}
 	return l, nil
-}
-
-// Handover makes the replica stop being Ready and, if it leads, passes the lead
-// to another. Calls keep working meanwhile. Close must follow: Raft can be left
-// wedged by a transfer that is interrupted.
-func (c *Cluster) Handover(ctx context.Context) {
-	c.freshness.leaving.Store(true)
-	for range handoverAttempts {
-		v := c.view.Load()
-		heir, ok := c.heir(v)
-		if !ok {
-			return
-		}
-		err := c.await(ctx, func() raft.Future { return c.raft.LeadershipTransferToServer(heir.ID, heir.Address) })
-		if err == nil || ctx.Err() != nil {
-			break
-		}
-		c.warnings.warn("cannot hand over leadership", "to", replicaOf(string(heir.ID)), "error", err)
-		sleep.For(ctx, retryPause)
-	}
-	// The heir may need this replica's vote, so stay until it has won.
-	ctx, cancel := context.WithTimeout(ctx, c.cfg.callTimeout())
-	defer cancel()
-	for v := c.view.Load(); v.leader == "" || v.leader == c.id; v = c.view.Load() {
-		if !sleep.For(ctx, retryPause) {
-			return
-		}
-	}
-}
-
-// heir is the voter, among those answering, with the most of the log. There is none unless this replica leads.
-func (c *Cluster) heir(v *view) (best raft.Server, ok bool) {
-	if v.leader != c.id || c.Err() != nil {
-		return best, false
-	}
-	var most uint64
-	for _, s := range c.transport.servers() {
-		match, _ := c.transport.progress(s.ID, v.term)
-		if s.Suffrage == raft.Voter && match > most && c.directory.alive(s.ID) && c.answering(s.ID, v.term) {
-			best, most = s, match
-		}
-	}
-	return best, most > 0
 }
