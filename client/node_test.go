@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"log/slog"
@@ -23,6 +24,14 @@ import (
 	"github.com/skillcenter/skillcenter/replica"
 	"github.com/skillcenter/skillcenter/replica/replicatest"
 )
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more of them can run at once than there are cores.
+	if err := flag.Set("test.parallel", "5"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // center is a real cluster, and a view of it through strong reads.
 type center struct {
