@@ -13,12 +13,12 @@ import (
 // When the leader's process ends, its connections do too, so the followers need not wait out an election timeout.
 // A silent leader is left to that timeout, and so is every case in which this comes to nothing.
 
-const (
-	// knockWait is how long a leader that has hung up has to take a new connection.
-	knockWait = 100 * time.Millisecond
-	// inquiries is how often the others are asked, who may notice a moment later.
-	inquiries, inquiryPause = 4, 5 * time.Millisecond
-)
+// inquiries is how often the others are asked, who may notice a moment later.
+const inquiries, inquiryPause = 4, 5 * time.Millisecond
+
+// knockWait is how long a leader that has hung up has to take a new connection.
+// Where the network or the machines are slow, the election timeout says so.
+func (c *Cluster) knockWait() time.Duration { return c.cfg.ElectionTimeout * 2 / 5 }
 
 // methodWitness asks a replica whether it has lost the leader of a term too.
 const methodWitness peer.Method[uint64, witness] = "cluster.witness"
@@ -59,7 +59,7 @@ func (c *Cluster) isHeir(v *view) bool {
 	if !own.Lost {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(v.ctx, 2*knockWait)
+	ctx, cancel := context.WithTimeout(v.ctx, 2*c.knockWait())
 	defer cancel()
 	lost := 1
 	for id, w := range askServers(ctx, c, methodWitness, v.term, v.leader) {
@@ -75,7 +75,7 @@ func (c *Cluster) isHeir(v *view) bool {
 
 // knock reports whether the leader answers a new connection.
 func (c *Cluster) knock(v *view) bool {
-	ctx, cancel := context.WithTimeout(v.ctx, knockWait)
+	ctx, cancel := context.WithTimeout(v.ctx, c.knockWait())
 	defer cancel()
 	c.port.Forget(v.leader)
 	_, err := methodRev.Call(ctx, c.port, v.leader, struct{}{})
