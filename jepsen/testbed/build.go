@@ -26,7 +26,7 @@ func Build(ctx context.Context, dir string, tags ...string) (string, error) {
 		return "", fmt.Errorf("find the server's source: %w", err)
 	}
 	cmd := exec.CommandContext(ctx, "go", "build", "-C", string(bytes.TrimSpace(source)),
-		"-buildvcs=false", "-tags="+strings.Join(tags, ","), "-o", binary, "./cmd/skillcenter")
+		"-buildvcs=false", "-ldflags=-w", "-tags="+strings.Join(tags, ","), "-o", binary, "./cmd/skillcenter")
 	if _, err := output(cmd); err != nil {
 		return "", fmt.Errorf("build the server: %w", err)
 	}
