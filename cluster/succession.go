@@ -27,13 +27,16 @@ type witness struct {
 	// Lost is set only by a voter.
 	Lost      bool   `cbor:"1,keyasint"`
 	LastIndex uint64 `cbor:"2,keyasint"`
+	// Electing is set once the election has begun, which a second candidate could only spoil.
+	Electing bool `cbor:"3,keyasint,omitempty"`
 }
 
 // testify knocks, because a leader that lives may take a whole heartbeat to replace a broken connection.
 func (c *Cluster) testify(_ context.Context, term uint64) (witness, error) {
 	v := c.view.Load()
 	lost := v.term == term && v.leader != c.id && !c.port.Hears(v.leader) && c.transport.votes(c.id) && !c.knock(v)
-	return witness{Lost: lost, LastIndex: c.raft.LastIndex()}, nil
+	electing := c.raft.State() == raft.Candidate || c.raft.CurrentTerm() > term
+	return witness{Lost: lost, LastIndex: c.raft.LastIndex(), Electing: electing}, nil
 }
 
 // succeedDeadLeaders stands for election at once if the leader has hung up on a majority, and takes no new connection from them.
@@ -63,6 +66,9 @@ func (c *Cluster) isHeir(v *view) bool {
 	defer cancel()
 	lost := 1
 	for id, w := range askServers(ctx, c, methodWitness, v.term, v.leader) {
+		if w.Electing {
+			return false
+		}
 		if !w.Lost {
 			continue
 		}
@@ -70,7 +76,7 @@ func (c *Cluster) isHeir(v *view) bool {
 			return false
 		}
 	}
-	return 2*lost > c.transport.voters()
+	return 2*lost > c.transport.voters() && v.ctx.Err() == nil
 }
 
 // knock reports whether the leader answers a new connection.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"testing"
 	"time"
 )
@@ -49,4 +50,23 @@ func TestBrokenConnectionsAloneCauseNoElection(t *testing.T) {
 	g.cut(cutOff, leader)
 	leader.port.HangUp(cutOff.id)
 	throughout(t, 500*time.Millisecond, "a leader that only a minority has lost stays", unchanged)
+}
+
+func TestNoSecondCandidateStandsOnceOneHas(t *testing.T) {
+	t.Parallel()
+	g := sleepy(t, 5)
+	leader := g.leader()
+	others := g.except(leader)
+	first, term := others[0], leader.raft.CurrentTerm()
+	// It stands, but its requests for votes reach nobody. The other three would be a majority.
+	for _, c := range g.except(first) {
+		g.cut(first, c)
+	}
+	g.cut(leader, first)
+	first.transport.standNow(t.Context(), term)
+	eventually(t, "the first candidate", func() bool { return first.raft.CurrentTerm() > term })
+	g.crash(leader)
+	throughout(t, time.Second, "the others wait for the first candidate", func() bool {
+		return !slices.ContainsFunc(others[1:], func(c *Cluster) bool { return c.raft.CurrentTerm() != term })
+	})
 }
