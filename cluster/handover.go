@@ -8,29 +8,24 @@ import (
 	"github.com/skillcenter/skillcenter/internal/sleep"
 )
 
-// handoverAttempts bounds the transfers that Handover tries.
-const handoverAttempts = 3
-
 // Handover makes the replica stop being Ready and, if it leads, passes the lead
 // to another. Calls keep working meanwhile. Close must follow: Raft can be left
 // wedged by a transfer that is interrupted.
 func (c *Cluster) Handover(ctx context.Context) {
 	c.freshness.leaving.Store(true)
-	heir, ok := c.heir(c.view.Load())
-	for attempt := 0; ok && attempt < handoverAttempts; attempt++ {
+	ctx, cancel := context.WithTimeout(ctx, 2*c.cfg.stallTimeout())
+	defer cancel()
+	for heir, ok := c.heir(c.view.Load()); ok; heir, ok = c.nextHeir(ctx) {
 		err := c.await(ctx, func() raft.Future { return c.raft.LeadershipTransferToServer(heir.ID, heir.Address) })
 		if err != nil && ctx.Err() == nil {
 			c.warnings.warn("cannot hand over leadership", "to", replicaOf(string(heir.ID)), "error", err)
 		}
-		heir, ok = c.nextHeir(ctx)
 	}
 }
 
 // nextHeir stays until the election is over, since the heir may need this replica's vote.
 // There is a next one only if this replica has kept the lead, or won it back.
 func (c *Cluster) nextHeir(ctx context.Context) (raft.Server, bool) {
-	ctx, cancel := context.WithTimeout(ctx, c.cfg.stallTimeout())
-	defer cancel()
 	for sleep.For(ctx, retryPause) {
 		v := c.view.Load()
 		if v.leader != "" && v.leader != c.id {
