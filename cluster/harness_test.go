@@ -23,7 +23,7 @@ const patience = 30 * time.Second
 
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so more of them can run at once than there are cores.
-	if err := flag.Set("test.parallel", "12"); err != nil {
+	if err := flag.Set("test.parallel", "8"); err != nil {
 		panic(err)
 	}
 	// A gossip probe that is under way at a stop runs to its timeout, longer than goleak waits.

@@ -135,8 +135,8 @@ func TestFailedWriteSaysWhetherItMayApply(t *testing.T) {
 	}
 }
 
+// It runs alone: under the race detector, its large buffers would stall the other tests' replicas.
 func TestOverloadIsRateLimitedButSparesLiveness(t *testing.T) {
-	t.Parallel()
 	g := formed(t, 3, nil)
 	leader, follower := g.roles()
 	node := activate(t, follower, 1)
@@ -275,10 +275,16 @@ func TestDutyRunsOnlyWhileLeading(t *testing.T) {
 	}
 }
 
+// It runs alone: under the race detector, its large buffers would stall the other tests' replicas.
 func TestFewLargeEntriesOutlastASnapshot(t *testing.T) {
-	t.Parallel()
 	const size, writes = 500 << 10, 50
 	c := formed(t, 1, func(cfg *Config) { cfg.SnapshotThreshold = writes }).leader()
+	// Raft's own count includes the entries that began the term. On a slow machine it would come first.
+	conf := c.raft.ReloadableConfig()
+	conf.SnapshotThreshold *= 2
+	if err := c.raft.ReloadConfig(conf); err != nil {
+		t.Fatal(err)
+	}
 	for range writes {
 		if _, err := c.Propose(t.Context(), set("k", size)); err != nil {
 			t.Fatal(err)
